@@ -176,6 +176,10 @@ class Table:
         converted = weights * scale
         return np.divide(converted, scale[:, None], out=converted)  # a wide table's are large
 
+    def named(self, variables: Iterable[int]) -> tuple[Name, ...]:
+        """Return the names of some variables, given by their numbers."""
+        return tuple(self.names[i] for i in variables)
+
     def frame(self, matrix: ArrayLike) -> pd.DataFrame:
         """Label the rows and columns of a p × p matrix."""
         return pd.DataFrame(matrix, index=list(self.names), columns=list(self.names))

@@ -70,6 +70,12 @@ class Timeline:
         """Lay an array of shape (..., n) on the grid, with NaN in the holes."""
         return np.where(self.rows < 0, np.nan, values[..., self.rows])
 
+    def shift(self, values: Floats, lag: int) -> Floats:
+        """Return what each row's unit held `lag` steps earlier (later, if negative), or NaN."""
+        rows = np.pad(self.rows, (0, LONGEST_LAG), constant_values=-1)
+        source = np.roll(rows, lag)[rows >= 0][self.order.argsort()]
+        return np.where(source < 0, np.nan, values[..., source])
+
     def steps(self, option: str, value: object) -> int:
         """Convert an option, a count or a duration such as "72h", to a number of steps."""
         if isinstance(value, str | timedelta | np.timedelta64):

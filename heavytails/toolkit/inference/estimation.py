@@ -14,7 +14,7 @@ from ..._core.support import Bools, Floats, Name
 from ..._core.table import Table
 from ...tails.quantile_effect import FEWEST_BEYOND, quantile_effect
 from .lines import lacks_variance, propensity
-from .response import responses, shifted
+from .response import responses
 from .terms import Slope, slope
 
 _TAIL = 0.401  # a level that is further from a half, so beyond 0.1 or 0.9, lies in the tail
@@ -60,7 +60,7 @@ class Question:
         near = {self.cause, self.outcome, *held}
         near |= {edge.source for edge in self.lagged_edges if edge.target in near}
         past = [
-            shifted(table, self._regressors(v), -1 - lag)
+            table.timeline.checked().shift(self._regressors(v), lag + 1)
             for v in sorted(near, key=str)
             for lag in range(self.depth)
         ]

@@ -13,26 +13,17 @@ import scipy
 
 from ..._core.support import Floats, progress
 from ..._core.table import Table
-from ..._core.timeline import LONGEST_LAG
 from .terms import Slope
-
-
-def shifted(table: Table, values: Floats, steps: int) -> Floats:
-    """Return for each row what its unit holds so many steps later, or NaN."""
-    line = table.timeline.checked()
-    rows = np.pad(line.rows, (0, LONGEST_LAG), constant_values=-1)
-    later = np.roll(rows, -steps)[rows >= 0][line.order.argsort()]
-    return np.where(later < 0, np.nan, values[..., later])
 
 
 def responses(
     table: Table, y: Floats, x: Floats, project: Callable[[Floats], Slope], horizon: int
 ) -> Floats:
     """Return a row for each lag: d, then the rows' influences on it. `project` fits one series."""
-    line = table.timeline
+    line = table.timeline.checked()
 
     def at_lag(series: Floats, lag: int) -> Floats:
-        whole = project(later := shifted(table, series, lag))
+        whole = project(later := line.shift(series, -lag))
         if not line.panel:
             return whole.estimate
         # A unit's mean holds its future, which biases a slope by a multiple of 1 / its length
