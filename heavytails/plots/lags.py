@@ -1,9 +1,5 @@
 """Effects across time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,15 +8,14 @@ from .._core.context import adjusted
 from .._core.numbers import two_columns
 from .._core.options import check_count
 from .._core.ranks import ranks_of
+from .._core.result import Result
 from .._core.support import Name
 from .._core.table import Data, check_table
 from .._core.timeline import LONGEST_LAG
 from ..tails.lags import innovations
-from .diagrams import STYLES
-from .style import COLOURS, axes, label
-
-if TYPE_CHECKING:
-    from .._core.result import Result
+from .diagrams import arrow
+from .matrices import heatmap
+from .style import GUIDE, axes, finish, label
 
 
 def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -36,18 +31,18 @@ def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:
         raise ValueError(f"{result.method} finds only an order, so it has no edges to draw.")
     names, edges = result.order or result.variables, result._edge_list()
     lags = sorted({0, 1, *(edge.lag for edge in edges)}, reverse=True)
+    times = [f"t − {lag}" if lag else "t" for lag in lags]
     ax = axes(ax, (3 + 0.9 * len(lags), 0.9 + 0.55 * len(names)))
-    ax.scatter(*np.meshgrid(range(len(lags)), range(len(names))), 110, "#E3F0F9", edgecolors="C0")
-    for source, target, kind, weight, lag, _ in edges:
-        start, end = (lags.index(lag), names.index(source)), (len(lags) - 1, names.index(target))
-        bend = -(np.sign(end[1] - start[1]) or 1.5) * (0.12 * (lag > 1) if lag else 0.4)
-        style = {"connectionstyle": f"arc3,rad={bend}", "linestyle": "--" if weight < 0 else "-"}
-        ax.annotate("", end, start, arrowprops=STYLES[kind] | style | {"shrinkA": 6, "shrinkB": 6})
-    ax.set_xticks(range(len(lags)), [f"$t - {lag}$" if lag else "$t$" for lag in lags])
-    ax.set_yticks(range(len(names)), [label(name) for name in names])
-    ax.set(xlim=(-0.3, len(lags) - 0.2), ylim=(len(names) - 0.5, -0.5), frame_on=False)
-    ax.tick_params(length=0)
-    ax.grid(False)
+    blank = pd.DataFrame(index=names, columns=times)
+    heatmap(blank, ax=ax)  # for its labelled grid
+    ax.plot(*np.indices(blank.T.shape), "oC0", markersize=10, markerfacecolor="#E3F0F9")
+    for edge in edges:
+        start = lags.index(edge.lag), names.index(edge.source)
+        end = lags.index(0), names.index(edge.target)
+        bend = 0 if edge.lag == 1 else -0.24  # to pass the dots in between
+        patch = arrow(ax, edge, start, end, bend, shrinkA=6, shrinkB=6)
+        if edge.weight < 0:
+            patch.set_linestyle("--")
     return ax
 
 
@@ -63,16 +58,15 @@ def against_lag(data: Data, x: Name, y: Name, *, lags: int = 10, ax: Axes | None
     Axes
     """
     pair = check_table(two_columns(data, x, y), gaps=True, few_valued=True)
-    (x, y), most = pair.names, check_count("lags", lags, 1, min(pair.n // 4, LONGEST_LAG))
-    ranks, ax, steps = pair.timeline.checked().lay(pair.ranks), axes(ax), range(-most, most + 1)
-    rest = adjusted(pair)
+    most = check_count("lags", lags, 1, min(pair.n // 4, LONGEST_LAG))
+    ranks, rest = pair.timeline.checked().lay(pair.ranks), adjusted(pair)
     new = ranks_of(innovations(rest.timeline.lay(rest.ranks)))
-    for name, (a, b) in {"series": ranks, "innovations": new}.items():
-        correlations = [pd.Series(a).shift(step).corr(pd.Series(b)) for step in steps]
-        ax.plot(steps, correlations, "o-", markersize=4, label=name)
-    ax.axhspan(-2 / pair.n**0.5, 2 / pair.n**0.5, color=COLOURS["grey"], alpha=0.3, linewidth=0)
-    ax.axvline(0, color=COLOURS["grey"], linewidth=0.8)
+    ax, steps, chance = axes(ax), range(-most, most + 1), 2 / pair.n**0.5
+    for name, columns in {"series": ranks, "innovations": new}.items():
+        a, b = map(pd.Series, columns)
+        ax.plot(steps, [a.shift(step).corr(b) for step in steps], "o-", label=name)
+    ax.axhspan(-chance, chance, alpha=0.3, **GUIDE)
+    ax.axvline(0, **GUIDE)
     ax.locator_params("x", integer=True)
-    ax.set(xlabel=f"steps from {label(x)} to {label(y)}", ylabel="rank correlation")
-    ax.legend()
-    return ax
+    xlabel = "steps from {} to {}".format(*pair.names)
+    return finish(ax, xlabel=label(xlabel), ylabel="rank correlation")

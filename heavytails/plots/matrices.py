@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .style import axes, label
-
-__all__ = ["heatmap"]
+from .style import axes, label, write
 
 _MOST_TICKS = 35
 _MOST_NUMBERS = 12
+_LUMINANCE = 0.3, 0.59, 0.11, 0  # of red, green, blue and opacity
 
 
 def heatmap(
@@ -44,22 +43,22 @@ def heatmap(
     Axes
         The axes that hold the matrix.
     """
-    ax = axes(ax)
-    values = matrix.to_numpy(dtype=float)
-    image = ax.imshow(values, vmin=limits[0], vmax=limits[1], cmap=cmap, aspect="auto")
-    for axis, names in ((ax.xaxis, matrix.columns), (ax.yaxis, matrix.index)):
+    ax, values = axes(ax), matrix.to_numpy(float)
+    image = ax.imshow(values, cmap, clim=limits, aspect="auto")
+    for axis, names in zip((ax.yaxis, ax.xaxis), matrix.axes, strict=True):
         step = ceil(len(names) / _MOST_TICKS)
-        axis.set_ticks(range(0, len(names), step), [label(name) for name in names[::step]])
+        axis.set_ticks(range(0, len(names), step), map(label, names[::step]))
         axis.set_tick_params(length=0, labelsize=7 if len(names) > 15 else 9)
-        axis.set_label_text("" if names.name is None else label(names.name))
-    if len(matrix.columns) * max(len(str(name)) for name in matrix.columns) > 36:
-        ax.tick_params(axis="x", labelrotation=90)
+        if names.name is not None:
+            axis.set_label_text(label(names.name))
+    if len(matrix.columns) * max(len(str(name)) for name in matrix) > 36:
+        ax.tick_params("x", labelrotation=90)
     if max(values.shape) <= _MOST_NUMBERS:
-        dark = image.to_rgba(values)[..., :3] @ [0.3, 0.59, 0.11] < 0.5
+        dark = image.to_rgba(values) @ _LUMINANCE < 0.5
         for i, j in np.argwhere(~np.isnan(values)):
-            text, colour = f"{values[i, j]:.{digits}f}", "white" if dark[i, j] else "black"
-            ax.text(j, i, text, ha="center", va="center", size=8, color=colour, in_layout=False)
-    ax.spines[:].set_visible(False)
+            colour = "white" if dark[i, j] else "black"
+            write(ax, (j, i), f"{values[i, j]:.{digits}f}", size=8, color=colour)
+    ax.set_frame_on(False)
     if colourbar is not None:
         ax.figure.colorbar(image, ax=ax, label=colourbar)
     return ax

@@ -5,9 +5,8 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
-
-__all__ = ["COLOURS", "use_style"]
 
 #: Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
 COLOURS = {
@@ -20,6 +19,7 @@ COLOURS = {
     "black": "#222222",
     "grey": "#999999",
 }
+GUIDE: dict[str, Any] = {"color": COLOURS["grey"], "linewidth": 1}  # for lines of reference
 
 
 def use_style() -> None:
@@ -28,7 +28,7 @@ def use_style() -> None:
     plt.rc("axes", prop_cycle=plt.cycler(color=list(COLOURS.values())))
 
 
-def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+def axes(ax: Axes | None, size: ArrayLike | None = None) -> Axes:
     """Return the user's axes, or those of a new figure."""
     return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
 
@@ -39,6 +39,20 @@ def band(
     """Draw a curve, and shade its intervals in the same colour."""
     (line,) = ax.plot(x, y, **style)
     ax.fill_between(x, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+
+
+def finish(ax: Axes, **properties: Any) -> Axes:
+    """Set the axes' labels and scales, and give the lines that have names a legend."""
+    ax.set(**properties)
+    # Left to itself, the legend would drop every name that begins with an underscore.
+    if named := [line for line in ax.lines if not str(line.get_label()).startswith("_child")]:
+        ax.legend(handles=named, markerscale=1.5)
+    return ax
+
+
+def write(ax: Axes, at: Any, text: str, **style: Any) -> Text:
+    """Centre a text on a point."""
+    return ax.text(*at, s=text, ha="center", va="center", in_layout=False, **style)  # type: ignore[misc]
 
 
 def label(name: object) -> str:

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.patches import FancyArrowPatch
 
 import heavytails as ht
-from heavytails.plots.layout import layers
+from heavytails.plots.layout import depths
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def close_figures():
 @pytest.mark.parametrize("seed", range(6))
 def test_causes_come_first_and_no_arrow_crosses_a_node(seed):
     graph = ht.studies.random_sem(7, rng=seed).graph
-    depth = {v: d for d, layer in enumerate(layers(graph)) for v in layer}
+    depth = depths(graph)
     assert all(depth[a] < depth[b] for a, b in graph.edges)
 
     ax = ht.plots.graph(graph)
@@ -32,6 +32,25 @@ def test_causes_come_first_and_no_arrow_crosses_a_node(seed):
         t = np.linspace(0, 1, 200)[:, None]
         points = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
         assert not [v for v in graph if v not in edge and boxes[v].count_contains(points)]
+
+
+def test_an_arrow_points_down_the_layers_beside_open_links():
+    graph = nx.DiGraph([("c", "a"), ("a", "c"), ("c", "b"), ("b", "c")])
+    nx.set_edge_attributes(graph, "undirected", "kind")
+    for cause, effect in ["ab", "ba"]:
+        depth = depths(nx.compose(graph, nx.DiGraph([(cause, effect)])))
+        assert depth[cause] < depth[effect]
+
+
+def reading_place(text):
+    x, y = text.get_position()
+    return -y, x
+
+
+def test_an_order_reads_like_words_on_a_page():
+    order = np.random.default_rng(0).permutation(40).tolist()
+    texts = sorted(ht.Result(order=order).plot().texts, key=reading_place)
+    assert [t.get_text() for t in texts] == [f"{i}. {v}" for i, v in enumerate(order, 1)]
 
 
 @pytest.mark.parametrize(

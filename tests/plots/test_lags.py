@@ -12,9 +12,11 @@ def test_an_arrow_runs_from_the_past_of_its_source():
     )
     ax.figure.draw_without_rendering()
     assert [text.get_text() for text in ax.get_yticklabels()] == [r"\$a", "b"]
-    assert ax.get_xticklabels()[0].get_text() == "$t - 2$"
-    assert [(arrow.xyann, arrow.xy) for arrow in ax.texts] == [((0, 0), (2, 1))]
-    assert ht.discover(delayed()).plot(Figure().gca()).texts[0].xy == (2, 1)
+    assert ax.get_xticklabels()[0].get_text() == "t − 2"
+    (arrow,) = ax.patches
+    start, _, end = arrow.get_path().vertices[:3]
+    assert np.round([start, end]).tolist() == [[0, 0], [2, 1]]
+    assert ht.discover(delayed()).plot(Figure().gca()).get_xticklabels()[-1].get_text() == "t"
     with pytest.raises(ValueError, match="only an order"):
         ht.plots.lagged_graph(ht.Result(order="ab"))
 
