@@ -38,7 +38,7 @@ def test_the_report_tells_assumptions_arrows_leans_and_checks_apart():
         "the valley (1,000 rows, 4 columns)",
         "adjusted for site.",
         "supplied, and not tested: <b>rain → 河流",
-        "the direction of 1: 河流 → dose=high",
+        "the direction of 河流 → dose=high",
         "dose=high may be the cause",
         "<td>passed</td>",
         "<td>FAILED</td>",
