@@ -1,4 +1,4 @@
-from .chi import chi as chi
+from .coefficients import chi as chi
 from .coefficients import coefficient_heatmap as coefficient_heatmap
 from .coefficients import coefficients_against_k as coefficients_against_k
 from .coefficients import pair_scatter as pair_scatter

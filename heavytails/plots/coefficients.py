@@ -1,4 +1,4 @@
-"""Pictures of the causal tail coefficient."""
+"""Pictures of the coefficients of a pair's extremes: Γ, Ψ and χ."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from .._core.options import SIDES, check_level
 from .._core.support import Name, Seed
 from .._core.table import Data, Given
+from ..tails.chi import tail_dependence
 from ..tails.gamma import check_k, threshold
 from ..tails.pair import check_pair
 from .matrices import heatmap
-from .style import COLOURS, axes, band, label
+from .style import GUIDE, axes, band, finish, label
 
 
 def pair_scatter(
@@ -45,23 +46,20 @@ def pair_scatter(
     Axes
     """
     pair, k, _ = check_pair(data, x, y, k, tail, None, 0)
-    table, tail, (x, y) = pair.table, pair.tail, pair.table.names
-    ax = axes(ax)
+    table, sides, ax = pair.table, SIDES[pair.tail], axes(ax)
+    x, y = map(label, table.names)
     values = table.ranks / (table.n + 1) if ranks else table.columns
     in_x, in_y = pair.weights(k) > 0
-    ax.plot(*values[:, ~(in_x | in_y)], ".", color=COLOURS["grey"], ms=3, alpha=0.5, mew=0)
-    for rows, marker, colour, name in [
-        (in_x & ~in_y, ">", "blue", f"only {label(x)} extreme"),
-        (~in_x & in_y, "^", "red", f"only {label(y)} extreme"),
-        (in_x & in_y, "o", "black", "both extreme"),
-    ]:
-        ax.plot(*values[:, rows], marker, color=COLOURS[colour], label=name)
-    for column, line, colour in zip(values, (ax.axvline, ax.axhline), ("blue", "red"), strict=True):
-        for side in SIDES[tail]:
-            (limit,) = threshold(column, k // len(SIDES[tail]), side)
-            line(limit, color=COLOURS[colour], linestyle="--", linewidth=1)
+    ax.plot(*values[:, ~(in_x | in_y)], ".", ms=3, alpha=0.5, mew=0, **GUIDE)
+    ax.plot(*values[:, in_x & ~in_y], ">C0", label=f"only {x} extreme")
+    ax.plot(*values[:, in_y & ~in_x], "^C1", label=f"only {y} extreme")
+    ax.plot(*values[:, in_x & in_y], "ko", label="both extreme")
+    for side in sides:
+        limit_x, limit_y = threshold(values, k // len(sides), side).flat
+        ax.axvline(limit_x, color="C0", linestyle="--", linewidth=1)
+        ax.axhline(limit_y, color="C1", linestyle="--", linewidth=1)
     scale = "rank of {} / (n + 1)" if ranks else "{}"
-    ax.set(xlabel=scale.format(label(x)), ylabel=scale.format(label(y)))
+    ax.set(xlabel=scale.format(x), ylabel=scale.format(y))
     # Above the axes, since which corners are empty is the point of the picture.
     ax.legend(
         loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, handletextpad=0, columnspacing=0.6
@@ -135,22 +133,42 @@ def coefficients_against_k(
     -------
     Axes
     """
-    level = check_level("level", level)
+    check_level("level", level)
     pair, default, _ = check_pair(data, x, y, None, tail, given, lags)
-    table, tail, (x, y) = pair.table, pair.tail, pair.table.names
+    x, y = map(label, pair.table.names)
     if ks is None:
-        ks = np.geomspace(4, min(10 * default, table.n // 2), 25).round().astype(int).tolist()
-    counts = sorted({check_k(k, table.n) for k in ks})
+        ks = np.geomspace(4, min(10 * default, pair.table.n // 2), 25, dtype=int)
+    counts = sorted({check_k(k, pair.table.n) for k in ks})
     if not counts:
         raise ValueError("ks must hold at least one number of extreme rows.")
-    curves = np.array([pair.gamma(k, level)[:3] for k in counts]).T
-    ax, symbol = axes(ax), "Ψ" if tail == "both" else "Γ"
-    ways = [(x, y, "blue", "-"), (y, x, "red", "--")]
-    for curve, (i, j, colour, style) in zip(curves, ways, strict=True):
-        name = f"{symbol}({label(i)} → {label(j)})"
-        band(ax, counts, *curve, linestyle=style, color=COLOURS[colour], label=name)
-    ax.axhline(0.5, color=COLOURS["grey"], linewidth=1)
-    ax.axvline(default, color=COLOURS["grey"], linestyle=":")
+    forward, backward = np.transpose([pair.gamma(k, level)[:3] for k in counts])
+    ax, symbol = axes(ax), "Ψ" if pair.tail == "both" else "Γ"
+    band(ax, counts, *forward, label=f"{symbol}({x} → {y})")
+    band(ax, counts, *backward, linestyle="--", label=f"{symbol}({y} → {x})")
+    ax.axhline(0.5, **GUIDE)
+    ax.axvline(default, linestyle=":", **GUIDE)
     ax.set(xscale="log", xlabel="number of extreme rows, k", ylabel=f"estimate of {symbol}")
     ax.legend(loc="lower right")
+    return ax
+
+
+def chi(data: Data, x: Name, y: Name, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
+    """Plot χ(q) of the columns x and y against q, with the 95% intervals of `tail_dependence`.
+
+    A curve that levels off above 0 suggests asymptotic dependence. The dotted line is 1 − q,
+    the value under independence. Several calls can share one `ax`.
+
+    Returns
+    -------
+    Axes
+    """
+    table = check_pair(data, x, y, None, tail, None, 0)[0].table
+    counts = np.unique(2 * np.geomspace(min(5, table.n / 8), table.n / 4, 20, dtype=int))
+    fits = [tail_dependence(table, k=k, tail=tail) for k in counts]
+    curves = np.array([(fit.estimate, fit.low, fit.high) for fit in fits])[..., 0, 1]
+    ax, q = axes(ax), 1 - counts / table.n
+    band(ax, q, *curves.T, label=" and ".join(map(label, table.names)))
+    ax.plot(q, 1 - q, ":", **GUIDE)
+    finish(ax, xscale="logit", ylim=(0, 1), xlabel="threshold $q$", ylabel=r"$\chi(q)$")
+    ax.xaxis.set(major_formatter="{x:g}", minor_formatter="")
     return ax

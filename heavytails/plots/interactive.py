@@ -1,16 +1,17 @@
 """Line charts with sliders, which need neither a kernel nor a network."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .style import COLOURS
-
-__all__ = ["sliders"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,22 +69,21 @@ def sliders(
     >>> sliders(table, x="x", y="y", sliders=["slope"], name="lines")
     <Chart of y against x, with sliders for slope>
     """
-    values = {key: table[key].drop_duplicates().tolist() for key in sliders}
-    frames: dict[str, dict[str, list[list[object]]]] = {}
-    for setting, part in table.groupby([*sliders, *([line] if line else [])], sort=False):
-        steps = ",".join(
-            str(values[key].index(v)) for key, v in zip(sliders, setting, strict=False)
-        )
-        part = part.dropna(subset=[x, y])
-        points = [[_short(value) for value in part[key].tolist()] for key in (x, y)]
-        frames.setdefault(steps, {})[str(setting[-1]) if line else ""] = points
+    lines = table[line].map(str) if line else np.full(len(table), "")
+    # A frame's key lists the step at which each slider stands, as in "0,2".
+    steps = [table[key].factorize()[0] for key in sliders]
+    frames: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for (*setting, curve), points in table[[x, y]].map(_short).groupby([*steps, lines], sort=False):
+        frames[",".join(map(str, setting))][curve] = points.dropna().T.to_numpy().tolist()
     description = f"Chart of {y} against {x}, with sliders for {', '.join(sliders)}"
     spec = {
         "x": x,
         "y": y,
         "legend": line,
-        "lines": [str(v) for v in table[line].drop_duplicates().tolist()] if line else [""],
-        "sliders": [[key, [str(_short(v)) for v in steps]] for key, steps in values.items()],
+        "lines": list(dict.fromkeys(lines)),
+        "sliders": [
+            [key, [str(_short(v)) for v in table[key].dropna().unique()]] for key in sliders
+        ],
         "frames": frames,
         "logX": log_x,
         "sharedY": shared_y,

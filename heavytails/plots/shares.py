@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
+from .._core.options import check_count
 from .style import COLOURS, axes, label
-
-__all__ = ["blame"]
 
 _MOST_ROWS = 40
 
@@ -22,19 +20,16 @@ def blame(shares: pd.DataFrame | pd.Series, *, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     table = shares.to_frame().T if isinstance(shares, pd.Series) else shares
-    if len(table) > _MOST_ROWS:
-        raise ValueError(f"{len(table)} rows are more than {_MOST_ROWS}. Pick some with nlargest.")
+    check_count("Pick some rows with nlargest: their number", len(table), 1, _MOST_ROWS)
     largest = table.abs().max().nlargest(len(COLOURS) - 1)
-    main = table.loc[:, table.columns.isin(largest.index[largest > 0])]
-    rest = 1 - main.sum(axis=1).to_numpy()
-    rows = [*map(label, table.index.to_flat_index().astype(str))]
-    colours = [*list(COLOURS.values())[: main.shape[1]], COLOURS["grey"]]
-    ax = axes(ax, (6.4, 1.5 + 0.25 * len(table)))
-    pd.DataFrame(np.c_[main, rest], rows).plot.barh(stacked=True, color=colours, ax=ax)
-    names = [*map(label, main)]
+    bars = table.loc[:, largest.reindex(table.columns) > 0].rename(columns=label)
+    bars.index = bars.index.to_flat_index().astype(str).map(label)
+    rest = 1 - bars.sum(axis=1)
     if not np.allclose(rest, 0):
-        names.append("others, or unknown")
-    ax.legend(ax.containers[: len(names)], names, title="shock at", loc=2, bbox_to_anchor=(1, 1))
-    ax.set(xlabel="share of the excess over the typical value", ylim=(len(table) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+        bars["others, or unknown"] = rest
+    ax = axes(ax, (6.4, 1.5 + 0.25 * len(bars)))
+    bars.plot.barh(stacked=True, color=[*COLOURS.values()], ax=ax)
+    ax.legend(handles=ax.containers, title="shock at", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set(xlabel="share of the excess over the typical value", ylabel="", yinverted=True)
+    ax.xaxis.set_major_formatter("{x:.0%}")
     return ax

@@ -1,26 +1,17 @@
 """The frequencies of a bootstrap as a heat map."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-import numpy as np
 from matplotlib.axes import Axes
 
 from .._core.ancestry import adjacency
 from .._core.options import check_choice
+from ..toolkit.inference.stability import Stability
 from .matrices import heatmap
 from .style import axes
 
-if TYPE_CHECKING:
-    from ..toolkit.inference.stability import Stability
-
-__all__ = ["bootstrap_heatmap"]
-
 _AXIS_NAMES = {
-    "precedes": ("earlier", "later"),
-    "directed": ("cause", "effect"),
-    "adjacent": ("variable", "joined to"),
+    "precedes": {"index": "earlier", "columns": "later"},
+    "directed": {"index": "cause", "columns": "effect"},
+    "adjacent": {"index": "variable", "columns": "joined to"},
 }
 
 
@@ -45,20 +36,15 @@ def bootstrap_heatmap(
     """
     check_choice("show", show, _AXIS_NAMES)
     names = list(stability.ranking)
-    matrix = stability.precedes.reindex(index=names, columns=names)
+    matrix = stability.precedes.reindex(index=names, columns=names).rename_axis(**_AXIS_NAMES[show])
     if show != "precedes":
         if stability.edges is None:
             raise ValueError("The method finds only an order, so use show='precedes'.")
-        shares = np.diag(np.full(len(names), np.nan))
+        matrix *= 0  # the diagonal stays blank
         for result in stability.results:
-            edges = [e[:2] for e in result._edge_list() if show in (e.kind, "adjacent")]
+            edges = [edge[:2] for edge in result._edge_list() if show in (edge.kind, "adjacent")]
             found = adjacency(names, edges)
-            shares += found | found.T if show == "adjacent" else found
-        matrix.iloc[:, :] = shares / len(stability.results)
-    rows, columns = _AXIS_NAMES[show]
+            matrix += found | found.T if show == "adjacent" else found
+        matrix /= len(stability.results)
     side = min(2.4 + 0.3 * len(names), 6.5)
-    return heatmap(
-        matrix.rename_axis(index=rows, columns=columns),
-        colourbar="share of resamples",
-        ax=axes(ax, (side + 1.2, side)),
-    )
+    return heatmap(matrix, colourbar="share of resamples", ax=axes(ax, (side + 1.2, side)))

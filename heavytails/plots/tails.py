@@ -1,5 +1,6 @@
 """Views of a tail. Three take a column, or a table and draw each column. Two take a fit."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,13 @@ from matplotlib.axes import Axes
 
 from .._core.numbers import as_frame
 from .._core.options import tail_sizes
-from .._core.support import Floats, Ints, Name
+from .._core.support import Floats, Ints
 from .._core.table import Data, check_column
 from ..tails.gev import GEVFit
 from ..tails.gpd import GPDFit
 from ..tails.hill import check_positive
 from ..tails.ties import largest
-from .style import COLOURS, axes, band, label
-
-__all__ = ["gpd_qq", "hill", "mean_excess", "return_levels", "survival"]
+from .style import GUIDE, axes, band, finish, label
 
 _MOST_POINTS = 2_000
 _FEWEST = 5  # values behind a plotted mean
@@ -40,12 +39,12 @@ def survival(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    columns, ax = _descending(x, tail, positive=True), axes(ax)
-    for name, top in columns:
+    ax = axes(ax)
+    for name, top in _descending(x, tail, positive=True):
         shown = top[_thinned(1, int(np.sum(top > 0))) - 1]
         share = np.searchsorted(-top, -shown, side="right") / len(top)
-        ax.loglog(shown, share, ".", markersize=3, label=label(name))
-    return _finish(ax, x, _QUANTITY[tail], "share at or above")
+        ax.loglog(shown, share, ".", markersize=3, label=name)
+    return finish(ax, xlabel=_QUANTITY[tail], ylabel="share at or above")
 
 
 def mean_excess(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
@@ -64,13 +63,13 @@ def mean_excess(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes
     -------
     Axes
     """
-    columns, ax = _descending(x, tail), axes(ax)
-    for name, top in columns:
-        larger = pd.Series(top).expanding(_FEWEST)  # at each place, the values up to it
-        above = np.unique(np.searchsorted(-top, -top[_thinned(_FEWEST, len(top) - 1)]))
-        excess, error = larger.mean().shift()[above] - top[above], larger.sem().shift()[above]
-        band(ax, top[above], excess, excess - 2 * error, excess + 2 * error, label=label(name))
-    return _finish(ax, x, f"threshold on the {_QUANTITY[tail]}", "mean excess")
+    ax = axes(ax)
+    for name, top in _descending(x, tail):
+        earlier = pd.Series(top).shift().expanding(_FEWEST)  # at each place, the values before it
+        first = np.unique(np.searchsorted(-top, -top[_thinned(_FEWEST, len(top) - 1)]))  # of a tie
+        excess, error = (earlier.mean() - top)[first], 2 * earlier.sem()[first]
+        band(ax, top[first], excess, excess - error, excess + error, label=name)
+    return finish(ax, xlabel=f"threshold on the {_QUANTITY[tail]}", ylabel="mean excess")
 
 
 def hill(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
@@ -89,15 +88,15 @@ def hill(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    columns, ax = _descending(x, tail, positive=True), axes(ax)
-    for name, top in columns:
+    ax = axes(ax)
+    for name, top in _descending(x, tail, positive=True):
         k = _thinned(_FEWEST, max(_FEWEST, int(np.sum(top > 0)) // 2))
         logs = np.log(largest(top, k[-1]))
         index = 1 / (logs.cumsum()[k - 1] / k - logs[k])
-        low, high = index * np.array(scipy.stats.gamma.interval(0.95, k)) / k
-        band(ax, k, index, low, high, label=label(name))
-    ax.set_xscale("log")
-    return _finish(ax, x, "number of extreme values $k$", r"tail index $\alpha$")
+        band(ax, k, index, *index / k * scipy.stats.gamma.interval(0.95, k), label=name)
+    return finish(
+        ax, xscale="log", xlabel="number of extreme values $k$", ylabel=r"tail index $\alpha$"
+    )
 
 
 def gpd_qq(fit: GPDFit, *, ax: Axes | None = None) -> Axes:
@@ -119,15 +118,15 @@ def gpd_qq(fit: GPDFit, *, ax: Axes | None = None) -> Axes:
     if not isinstance(fit, GPDFit):
         raise TypeError("gpd_qq draws a fit: pass it the result of fit_gpd(x, threshold=...).")
     place = _thinned(1, fit.k)
-    low, expected, high = (
-        -np.log(scipy.stats.beta.ppf(q, place, fit.k + 1 - place)) for q in (0.975, 0.5, 0.025)
-    )
+    share_above = scipy.stats.beta(place, fit.k + 1 - place)  # the law of a uniform order statistic
+    expected = -np.log(share_above.median())
     observed = -scipy.stats.genpareto.logsf(fit.excesses[-place], fit.shape, scale=fit.scale)
     ax = axes(ax, (4.2, 3.8))
-    band(ax, expected, expected, low, high, color=COLOURS["grey"], linewidth=1)
-    ax.plot(expected, observed, ".", color=COLOURS["blue"])
-    ax.set(xlabel="fitted quantile (exponential scale)", ylabel="excess (exponential scale)")
-    return ax
+    band(ax, expected, expected, *-np.log(share_above.interval(0.95)), **GUIDE)
+    ax.plot(expected, observed, ".")
+    return finish(
+        ax, xlabel="fitted quantile (exponential scale)", ylabel="excess (exponential scale)"
+    )
 
 
 def return_levels(
@@ -149,41 +148,31 @@ def return_levels(
     -------
     Axes
     """
-    if not isinstance(fit, GPDFit | GEVFit):
-        raise TypeError("return_levels draws a fit: pass it the result of fit_gpd or fit_gev.")
     if isinstance(fit, GPDFit):
         values, record, unit = fit.threshold + fit.excesses, fit.record_years(per_year), "years"
         options = {"per_year": per_year}
-    else:
+    elif isinstance(fit, GEVFit):
         values, record, unit, options = fit.maxima, len(fit.maxima) + 1, "blocks", {}
+    else:
+        raise TypeError("return_levels draws a fit: pass it the result of fit_gpd or fit_gev.")
     periods, ax = record / np.arange(len(values), 0, -1), axes(ax)
     levels = fit.return_level(np.geomspace(periods[1], 10 * record, 20), **options)
     band(ax, levels.at, levels.estimate, *levels.interval)
-    ax.semilogx(periods, values, ".", color="black", markersize=3)
-    ax.set(xlabel=f"return period ({unit})", ylabel="return level")
-    return ax
+    ax.semilogx(periods, values, ".k", markersize=3)
+    return finish(ax, xlabel=f"return period ({unit})", ylabel="return level")
 
 
-def _descending(x: Data, tail: str, *, positive: bool = False) -> list[tuple[Name, Floats]]:
+def _descending(x: Any, tail: str, *, positive: bool = False) -> Iterator[tuple[str, Floats]]:
+    """Sort each column from its most extreme value, and give it its label, if it has a name."""
+    named = np.ndim(x) != 1 or getattr(x, "name", None) is not None
     # One at a time, since a column and its multiple are worth drawing together.
-    columns = []
     for name, column in as_frame(x).dropna(axis="columns", how="all").items():
         top = -np.sort(-tail_sizes(check_column(column).columns[0], tail))
         if positive:
             check_positive(name, top[: _FEWEST + 1], tail)
-        columns.append((name, top))
-    return columns
+        yield label(name) if named else "", top
 
 
 def _thinned(first: int, last: int) -> Ints:
     """Count from `first` to `last`. A long count skips among the least extreme places."""
-    return np.unique(np.geomspace(first, last, _MOST_POINTS).round().astype(int))
-
-
-def _finish(ax: Axes, x: Any, xlabel: str, ylabel: str) -> Axes:
-    ax.set(xlabel=xlabel, ylabel=ylabel)
-    if np.ndim(x) != 1 or getattr(x, "name", None) is not None:
-        # Left to itself, the legend would drop names that begin with an underscore.
-        lines = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
-        ax.legend(lines, [str(line.get_label()) for line in lines], markerscale=2)
-    return ax
+    return np.unique(np.geomspace(first, last, _MOST_POINTS, dtype=int))

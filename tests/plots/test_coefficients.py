@@ -29,7 +29,7 @@ def test_scatter_marks_the_extreme_rows_and_both_thresholds(data, ax):
 
 def test_scatter_of_ranks_in_both_tails(data, ax):
     ht.plots.pair_scatter(data, X, Y, k=10, tail="both", ranks=True, ax=ax)
-    assert [line.get_xdata()[0] for line in ax.lines[4:6]] == pytest.approx([496 / 501, 5 / 501])
+    assert [line.get_xdata()[0] for line in ax.lines[4::2]] == pytest.approx([496 / 501, 5 / 501])
 
 
 def test_heatmap_has_the_conditioning_variable_in_its_rows(data, ax):
