@@ -13,7 +13,6 @@ from matplotlib.patches import FancyArrowPatch
 
 from .._core.edges import Edge, edges_of
 from .._core.options import check_choice
-from .._core.result import Result
 from .._core.support import Floats, Name, nx
 from .layout import arc, layers, least_bend, lines, normal, ring, stretched
 from .style import COLOURS, axes, label, write
@@ -65,13 +64,13 @@ def graph(
     Axes
         The axes that hold the drawing.
     """
-    if not isinstance(model, Result):
+    if not hasattr(model, "to_networkx"):
         network = model if isinstance(model, nx.Graph) else model.graph
         edges, keyed = edges_of(network), False
     elif model.edges is not None:
         network, edges, keyed = model.to_networkx(), model._edge_list(), "leans" in model.edges
     else:
-        numbered = [f"{i}. {name}" for i, name in enumerate(model.order or (), 1)]
+        numbered = [f"{i}. {name}" for i, name in enumerate(model.order, 1)]
         ax = graph(nx.empty_graph(numbered), ax=ax)
         ax.set_title("Causal order, causes first")
         return ax

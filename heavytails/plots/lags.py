@@ -1,5 +1,9 @@
 """Effects across time."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +12,6 @@ from .._core.context import adjusted
 from .._core.numbers import two_columns
 from .._core.options import check_count
 from .._core.ranks import ranks_of
-from .._core.result import Result
 from .._core.support import Name
 from .._core.table import Data, check_table
 from .._core.timeline import LONGEST_LAG
@@ -16,6 +19,9 @@ from ..tails.lags import innovations
 from .diagrams import arrow
 from .matrices import heatmap
 from .style import GUIDE, axes, finish, label
+
+if TYPE_CHECKING:
+    from .._core.result import Result
 
 
 def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:

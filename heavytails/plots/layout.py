@@ -15,10 +15,9 @@ from .._core.support import Floats, Name, nx
 
 Places = Mapping[Name, ArrayLike]
 
-_BENDS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.14  # the gentlest first
+_BENDS = 0.14 * np.array(sorted(range(5, -6, -1), key=abs))  # 0, ±0.14, …, the gentlest first
 _ALONG = np.linspace(0.05, 0.95, 40)[:, None]  # where an arc is checked
 _CLEARANCE = 0.5  # in cells, from the centre of a node: an ellipse that just fills its cell
-_LEAST_RADIUS = 2.2  # leaves room for a dense graph's arrows, however short the names
 
 
 def causes_first(graph: nx.Graph) -> list[Name]:
@@ -46,7 +45,7 @@ def depths(graph: nx.Graph) -> dict[Name, int]:
 
 
 def layers(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
-    """Place the layers from left to right, or from the top down if they are many and fit better so."""
+    """Place the layers from left to right, unless they are many and fit better downwards."""
     depth = depths(graph)
     rows = [[v for v in graph if depth[v] == d] for d in sorted(set(depth.values()))]
 
@@ -63,7 +62,7 @@ def layers(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
 
 def ring(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
     """Place the nodes round a circle from its top, so that no straight edge crosses one."""
-    radius = max(len(graph) * cell[0] / (2 * np.pi), _LEAST_RADIUS)
+    radius = len(graph) * cell[0] / (2 * np.pi)
     return nx.shell_layout(causes_first(graph), rotate=np.pi / 2, scale=radius)
 
 
@@ -75,7 +74,7 @@ def lines(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
 
 def stretched(places: Places, size: Floats) -> dict[Name, Floats]:
     """Stretch the places to fill a rectangle round the origin."""
-    points = np.array([*places.values()], dtype=float)
+    points = np.array([*places.values()])
     span = np.ptp(points, axis=0)
     centred = points - points.min(axis=0) - span / 2
     return dict(zip(places, size * centred / np.where(span, span, 1), strict=True))

@@ -16,7 +16,6 @@ import pandas as pd
 from .._core.display import joined, rounded
 from .._core.edges import LEANS_KEY, Edge
 from .._core.options import listed
-from .._core.result import Result
 from .diagrams import kind_of
 
 _STYLE = """body {font: 16px/1.5 sans-serif; max-width: 46em; margin: 2em auto; padding: 0 1em;
@@ -40,17 +39,17 @@ _PYTHON = re.compile(r"\w=(\W|\d|True|False|None)|\bht\.|\w\.\w+\(|\(data\b")
 _MOST_NAMED = 6  # links in a sentence
 
 
-def report(result: Result, also: Any, title: str | None) -> str:
+def report(result: Any, also: Any, title: str | None) -> str:
     """See `Result.to_html`."""
     also = also if isinstance(also, list | tuple) else [also]
     resamples = next((item for item in also if hasattr(item, "precedes")), None)
-    answers = [_answer(item) for item in also if item is not resamples]
+    answers = "".join(_answer(item) for item in also if item is not resamples)
     reasons = getattr(result.edges, "reason", repeat(""))
     links = dict(zip(result._edge_list(), reasons, strict=False))
     size = f"{result.n_rows:,} rows, " if result.n_rows else ""
     heading = escape(f"Causes in {title or 'a table'} ({size}{len(result.variables)} columns)")
     sections = {
-        "Findings": _paragraphs(_findings(result, links)) + "".join(answers),
+        "Findings": _paragraphs(_findings(result, links)) + answers,
         "Graph": _picture(result),
         "Links": _links(links, getattr(resamples, "results", ())),
         "Checks": _checks(result.details.get("checks")),
@@ -65,7 +64,7 @@ def report(result: Result, also: Any, title: str | None) -> str:
     return page.encode("ascii", "xmlcharrefreplace").decode()  # safe to save in any encoding
 
 
-def _findings(result: Result, links: dict[Edge, str]) -> Iterable[str]:
+def _findings(result: Any, links: dict[Edge, str]) -> Iterable[str]:
     """Say what was assumed, what the data show, and what they only lean to."""
     yield (
         f"The analysis, by the method {result.method}, assumes that no common cause of two columns "
@@ -74,7 +73,7 @@ def _findings(result: Result, links: dict[Edge, str]) -> Iterable[str]:
     if result.adjusted_for:
         yield f"Every column is adjusted for {joined(result.adjusted_for)}."
     if result.edges is None:
-        yield f"It estimates only an order, with causes first: {joined(result.order or ())}."
+        yield f"It estimates only an order, with causes first: {joined(result.order)}."
         return
     if known := [edge for edge in links if "knowledge" in links[edge]]:
         yield f"These directions were supplied, and not tested: {_named(known)}."
@@ -118,7 +117,7 @@ def _picture(result: Any) -> str:
     return f'<img alt="The graph of the links below" src="data:image/svg+xml;base64,{svg}">'
 
 
-def _links(links: dict[Edge, str], results: Sequence[Result]) -> str:
+def _links(links: dict[Edge, str], results: Sequence[Any]) -> str:
     """List the links, and any others that at least half of the resamples have."""
     counts = Counter(pair for one in results for pair in set(map(_pair, one._edge_list())))
     missed = sorted(counts.keys() - map(_pair, links), key=str)

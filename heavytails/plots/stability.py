@@ -1,12 +1,18 @@
 """The frequencies of a bootstrap as a heat map."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from matplotlib.axes import Axes
 
 from .._core.ancestry import adjacency
 from .._core.options import check_choice
-from ..toolkit.inference.stability import Stability
 from .matrices import heatmap
 from .style import axes
+
+if TYPE_CHECKING:
+    from ..toolkit.inference.stability import Stability
 
 _AXIS_NAMES = {
     "precedes": {"index": "earlier", "columns": "later"},
