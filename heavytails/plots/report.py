@@ -13,7 +13,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from .._core.display import joined, rounded
+from .._core.display import joined
 from .._core.edges import LEANS_KEY, Edge
 from .._core.options import listed
 from .diagrams import kind_of
@@ -98,8 +98,6 @@ def _plain(note: str) -> str:
 
 
 def _answer(item: Any) -> str:
-    if isinstance(item, pd.DataFrame | pd.Series):
-        return _table(item.reset_index())
     title, *lines = str(item).split("\n")
     texts = [_plain(line) if line in getattr(item, "notes", ()) else line for line in lines]
     return f"<h3>{escape(title)}</h3>{_paragraphs(texts)}"
@@ -127,7 +125,7 @@ def _links(links: dict[Edge, str], results: Sequence[Any]) -> str:
     if results:
         shares = [f"{counts[_pair(edge)] / len(results):.0%}" for edge in links]
         table[f"Share of {len(results)} resamples"] = shares
-    return _table(table.loc[:, table.any()]) if links else ""
+    return table.loc[:, table.any()].to_html(border=0, index=False) if links else ""
 
 
 def _pair(edge: Edge) -> Edge:
@@ -145,8 +143,4 @@ def _checks(checks: Any) -> str:
     if not isinstance(checks, pd.DataFrame):
         return ""
     verdicts = checks.replace({"passed": {True: "passed", False: "FAILED"}})
-    return _table(verdicts.rename(columns={"passed": "result"}))
-
-
-def _table(frame: pd.DataFrame) -> str:
-    return frame.to_html(border=0, index=False, na_rep="", float_format=rounded)
+    return verdicts.rename(columns={"passed": "result"}).to_html(border=0, index=False)
