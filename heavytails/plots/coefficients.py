@@ -46,7 +46,9 @@ def pair_scatter(
     Axes
     """
     pair, k, _ = check_pair(data, x, y, k, tail, None, 0)
-    table, sides, ax = pair.table, SIDES[pair.tail], axes(ax)
+    table = pair.table
+    sides = SIDES[pair.tail]
+    ax = axes(ax)
     x, y = map(label, table.names)
     values = table.ranks / (table.n + 1) if ranks else table.columns
     in_x, in_y = pair.weights(k) > 0
@@ -142,7 +144,8 @@ def coefficients_against_k(
     if not counts:
         raise ValueError("ks must hold at least one number of extreme rows.")
     forward, backward = np.transpose([pair.gamma(k, level)[:3] for k in counts])
-    ax, symbol = axes(ax), "Ψ" if pair.tail == "both" else "Γ"
+    symbol = "Ψ" if pair.tail == "both" else "Γ"
+    ax = axes(ax)
     band(ax, counts, *forward, label=f"{symbol}({x} → {y})")
     band(ax, counts, *backward, linestyle="--", label=f"{symbol}({y} → {x})")
     ax.axhline(0.5, **GUIDE)
@@ -166,7 +169,8 @@ def chi(data: Data, x: Name, y: Name, *, tail: str = "upper", ax: Axes | None = 
     counts = np.unique(2 * np.geomspace(min(5, table.n / 8), table.n / 4, 20, dtype=int))
     fits = [tail_dependence(table, k=k, tail=tail) for k in counts]
     curves = np.array([(fit.estimate, fit.low, fit.high) for fit in fits])[..., 0, 1]
-    ax, q = axes(ax), 1 - counts / table.n
+    q = 1 - counts / table.n
+    ax = axes(ax)
     band(ax, q, *curves.T, label=" and ".join(map(label, table.names)))
     ax.plot(q, 1 - q, ":", **GUIDE)
     finish(ax, xscale="logit", ylim=(0, 1), xlabel="threshold $q$", ylabel=r"$\chi(q)$")

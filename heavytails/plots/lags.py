@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:
     """Unroll a graph in time: a row for each series, and the edges that end in the present.
 
-    An arrow with a negative weight is dashed. Undirected edges are blue, and bidirected ones red.
+    An arrow with a negative weight is dashed. The colours are those of `graph`.
 
     Returns
     -------
@@ -35,7 +35,8 @@ def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:
     """
     if result.edges is None:
         raise ValueError(f"{result.method} finds only an order, so it has no edges to draw.")
-    names, edges = result.order or result.variables, result._edge_list()
+    names = result.order or result.variables
+    edges = result._edge_list()
     lags = sorted({0, 1, *(edge.lag for edge in edges)}, reverse=True)
     times = [f"t − {lag}" if lag else "t" for lag in lags]
     ax = axes(ax, (3 + 0.9 * len(lags), 0.9 + 0.55 * len(names)))
@@ -65,14 +66,18 @@ def against_lag(data: Data, x: Name, y: Name, *, lags: int = 10, ax: Axes | None
     """
     pair = check_table(two_columns(data, x, y), gaps=True, few_valued=True)
     most = check_count("lags", lags, 1, min(pair.n // 4, LONGEST_LAG))
-    ranks, rest = pair.timeline.checked().lay(pair.ranks), adjusted(pair)
+    ranks = pair.timeline.checked().lay(pair.ranks)
+    rest = adjusted(pair)
     new = ranks_of(innovations(rest.timeline.lay(rest.ranks)))
-    ax, steps, chance = axes(ax), range(-most, most + 1), 2 / pair.n**0.5
+    ax = axes(ax)
+    steps = range(-most, most + 1)
+    chance = 2 / pair.n**0.5
     for name, columns in {"series": ranks, "innovations": new}.items():
         a, b = map(pd.Series, columns)
         ax.plot(steps, [a.shift(step).corr(b) for step in steps], "o-", label=name)
     ax.axhspan(-chance, chance, alpha=0.3, **GUIDE)
     ax.axvline(0, **GUIDE)
     ax.locator_params("x", integer=True)
-    xlabel = "steps from {} to {}".format(*pair.names)
-    return finish(ax, xlabel=label(xlabel), ylabel="rank correlation")
+    return finish(
+        ax, xlabel=label("steps from {} to {}".format(*pair.names)), ylabel="rank correlation"
+    )

@@ -34,7 +34,8 @@ def causes_first(graph: nx.Graph) -> list[Name]:
 
 def depths(graph: nx.Graph) -> dict[Name, int]:
     """Number the layers, so that each edge leads from one to a later one."""
-    neighbours, order = graph.to_undirected(), causes_first(graph)
+    neighbours = graph.to_undirected()
+    order = causes_first(graph)
     depth: dict[Name, int] = {}
     for v in order:
         depth[v] = max((depth[u] + 1 for u in neighbours[v] if u in depth), default=0)

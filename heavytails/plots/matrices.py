@@ -43,7 +43,8 @@ def heatmap(
     Axes
         The axes that hold the matrix.
     """
-    ax, values = axes(ax), matrix.to_numpy(float)
+    ax = axes(ax)
+    values = matrix.to_numpy(float)
     image = ax.imshow(values, cmap, clim=limits, aspect="auto")
     for axis, names in zip((ax.yaxis, ax.xaxis), matrix.axes, strict=True):
         step = ceil(len(names) / _MOST_TICKS)

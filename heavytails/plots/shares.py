@@ -30,6 +30,7 @@ def blame(shares: pd.DataFrame | pd.Series, *, ax: Axes | None = None) -> Axes:
     ax = axes(ax, (6.4, 1.5 + 0.25 * len(bars)))
     bars.plot.barh(stacked=True, color=[*COLOURS.values()], ax=ax)
     ax.legend(handles=ax.containers, title="shock at", loc="upper left", bbox_to_anchor=(1, 1))
-    ax.set(xlabel="share of the excess over the typical value", ylabel="", yinverted=True)
+    ax.set(xlabel="share of the excess over the typical value", ylabel="")
+    ax.invert_yaxis()
     ax.xaxis.set_major_formatter("{x:.0%}")
     return ax

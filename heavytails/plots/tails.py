@@ -67,7 +67,8 @@ def mean_excess(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes
     for name, top in _descending(x, tail):
         earlier = pd.Series(top).shift().expanding(_FEWEST)  # at each place, the values before it
         first = np.unique(np.searchsorted(-top, -top[_thinned(_FEWEST, len(top) - 1)]))  # of a tie
-        excess, error = (earlier.mean() - top)[first], 2 * earlier.sem()[first]
+        excess = (earlier.mean() - top)[first]
+        error = 2 * earlier.sem()[first]
         band(ax, top[first], excess, excess - error, excess + error, label=name)
     return finish(ax, xlabel=f"threshold on the {_QUANTITY[tail]}", ylabel="mean excess")
 
@@ -155,8 +156,9 @@ def return_levels(
         values, record, unit, options = fit.maxima, len(fit.maxima) + 1, "blocks", {}
     else:
         raise TypeError("return_levels draws a fit: pass it the result of fit_gpd or fit_gev.")
-    periods, ax = record / np.arange(len(values), 0, -1), axes(ax)
+    periods = record / np.arange(len(values), 0, -1)
     levels = fit.return_level(np.geomspace(periods[1], 10 * record, 20), **options)
+    ax = axes(ax)
     band(ax, levels.at, levels.estimate, *levels.interval)
     ax.semilogx(periods, values, ".k", markersize=3)
     return finish(ax, xlabel=f"return period ({unit})", ylabel="return level")
