@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import tomllib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import pandas as pd
 
+from .._core.edges import Pair
 from .._core.support import nx
+
+CATALOGUE = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text("utf-8"))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,13 +57,22 @@ class Dataset:
         return "\n".join(fill(text, 88) for text in (size, self.about, f"Credit: {self.credit}"))
 
 
-def known_graph(
+def described(
     data: pd.DataFrame,
-    directed: Iterable[tuple[str, str]],
-    bidirected: Iterable[tuple[str, str]] = (),
-) -> nx.DiGraph:
-    """Build a graph on all the columns of a table."""
-    graph = nx.DiGraph(bidirected=list(bidirected))
-    graph.add_nodes_from(data.columns)
-    graph.add_edges_from(directed)
-    return graph
+    *,
+    columns: Mapping[str, str] | None = None,
+    edges: Iterable[Pair] = (),
+    bidirected: Iterable[Pair] = (),
+    **facts: Any,
+) -> Dataset:
+    """Choose and rename a table's `columns`, and join it to its true graph and other facts."""
+    if columns:
+        data = renamed(data, columns)
+    truth = nx.DiGraph(bidirected=list(map(tuple, bidirected)))
+    truth.update(edges, data.columns)
+    return Dataset(data=data, truth=truth if edges else None, **facts)
+
+
+def renamed(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """Keep only some columns, under new names."""
+    return table[list(columns)].rename(columns=columns)

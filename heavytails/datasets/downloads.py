@@ -58,11 +58,10 @@ def absent() -> list[str]:
     list of str
         Their names, as `download` takes them.
     """
-    paths = {name: cache_folder() / name for name in FILES}
     return [
         name
-        for name, path in paths.items()
-        if not path.is_file() or pooch.file_hash(path) != FILES[name].sha256
+        for name, source in FILES.items()
+        if not (path := cache_folder() / name).is_file() or pooch.file_hash(path) != source.sha256
     ]
 
 
@@ -86,23 +85,13 @@ def download(name: str) -> Path:
         wrong hash. No part of a failed download is kept.
     """
     check_choice("name", name, FILES)
-    source, folder = FILES[name], cache_folder()
+    (url, sha256), folder = FILES[name], cache_folder()
     downloader = pooch.HTTPDownloader(timeout=_PATIENCE)
     try:
-        return Path(pooch.retrieve(source.url, source.sha256, name, folder, downloader=downloader))
+        return Path(pooch.retrieve(url, sha256, name, folder, downloader=downloader))
     except (OSError, ValueError) as error:
         raise DownloadError(
-            f"There is no intact {name} in {folder}, and {_diagnose(error)}, or save {source.url} "
-            "yourself and set HEAVYTAILS_DATA to the folder that holds it."
+            f"There is no intact {name} in {folder}, and none could be put there. Run "
+            f"`python -m heavytails.datasets` when you are online, or save {url} yourself and "
+            f"set HEAVYTAILS_DATA to the folder that holds it. The cause: {error}"
         ) from error
-
-
-def _diagnose(error: OSError | ValueError) -> str:
-    again = "Run `python -m heavytails.datasets`"
-    if not isinstance(error, OSError):
-        return f"the download had the wrong hash and was discarded. {again} to try again"
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered with status {response.status_code}. {again} later"
-    if hasattr(error, "request"):
-        return f"the connection failed. {again} when you are online"
-    return "that folder cannot be written. Set HEAVYTAILS_DATA to one that can"

@@ -1,18 +1,14 @@
 """Real tables in which the directions are known, for scoring methods."""
 
-import tomllib
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from .._core.options import check_choice
 from .._core.support import progress
-from .dataset import Dataset, known_graph
+from .dataset import CATALOGUE, Dataset, described
 from .downloads import FILES, download
 
-_TABLES = tomllib.loads(Path(__file__).with_name("tiered_tables.toml").read_text("utf-8"))
-TIERED_TABLES = tuple(_TABLES)
+TIERED_TABLES = tuple(CATALOGUE["tiered"])
 
 
 def tiered_table(name: str) -> Dataset:
@@ -32,8 +28,8 @@ def tiered_table(name: str) -> Dataset:
     Dataset
         The table, with its ``tiers``.
     """
-    check_choice("name", name, _TABLES)
-    entry = _TABLES[name]
+    check_choice("name", name, TIERED_TABLES)
+    entry = CATALOGUE["tiered"][name]
     data = pd.read_csv(download(entry["file"]), sep="\t")
     if name == "galton":
         data = data.set_index("family")
@@ -60,15 +56,14 @@ def tuebingen() -> dict[int, Dataset]:
     dict of int to Dataset
         Each pair under its number in the collection.
     """
-    pairs, listing = {}, np.loadtxt(download("tuebingen/pairmeta.txt"))
-    for number, cause, *_, weight in progress(listing.tolist(), "Tübingen pairs"):
-        if (file := f"tuebingen/pair{int(number):04}.txt") in FILES:
-            data = pd.DataFrame(np.loadtxt(download(file), usecols=(0, 1)), columns=["x", "y"])
-            pairs[int(number)] = Dataset(
-                data=data,
-                truth=known_graph(data, [("x", "y") if cause == 1 else ("y", "x")]),
+    pairs, listing = {}, np.loadtxt(download("tuebingen/pairmeta.txt")).tolist()
+    for number, (_, cause, *_, weight) in enumerate(progress(listing, "Tübingen pairs"), start=1):
+        if (file := f"tuebingen/pair{number:04}.txt") in FILES:
+            pairs[number] = described(
+                pd.DataFrame(np.loadtxt(download(file), usecols=(0, 1)), columns=["x", "y"]),
+                edges=[("x", "y") if cause == 1 else ("y", "x")],
                 weight=weight,
-                about=f"Pair {int(number)} of the Tübingen cause-effect pairs.",
+                about=f"Pair {number} of the Tübingen cause-effect pairs.",
                 credit="Mooij, Peters, Janzing, Zscheischler and Schölkopf (2016), JMLR 17(32), "
                 "who labelled the pairs; from the repository AlexImmer/loci.",
             )

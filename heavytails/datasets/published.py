@@ -1,43 +1,16 @@
 """The data of the published case studies. Each file is downloaded once."""
 
-from pathlib import Path
+from typing import Any
 
 import lazy_loader
 import numpy as np
 import pandas as pd
 
 from .._core.options import check_choice
-from .dataset import Dataset, known_graph
+from .dataset import CATALOGUE, Dataset, described, renamed
 from .downloads import download
 
 rdata = lazy_loader.load("rdata")
-
-_HERE = Path(__file__).parent
-_GAUGE_FACTS = {
-    "RivNames": "river",
-    "Lat": "latitude",
-    "Long": "longitude",
-    "AveVol": "mean_flow",
-}
-_SEVERN = {
-    "54095": "Buildwas",
-    "54001": "Bewdley",
-    "54029": "Knightsford",
-    "54032": "Saxons Lode",
-    "54002": "Evesham",
-    "54057": "Haw Bridge",
-}
-_RETURNS = {"eurchf": "EURCHF", "nestle": "Nestlé", "novartis": "Novartis", "roche": "Roche"}
-_GRASSLAND = {
-    "ln.prich": "PlotRich",
-    "SoilSuitability": "PlotSoilSuit",
-    "ln.site.rich": "SiteRich",
-    "ln.pshade": "PlotShade",
-    "ln.ptotmass": "PlotBiomass",
-    "ln.pprod": "PlotProd",
-    "ln.site.totmass": "SiteBiomass",
-    "ln.site.prod": "SiteProd",
-}
 
 
 def danube(*, daily: bool = False) -> Dataset:
@@ -59,11 +32,8 @@ def danube(*, daily: bool = False) -> Dataset:
     Dataset
         The flows, with the river network as ``truth``.
     """
-    classes = dict(rdata.conversion.DEFAULT_CLASS_MAP)
-    classes["tbl_df"] = classes["data.frame"]
-    raw = rdata.read_rda(download("danube.rda"), constructor_dict=classes)["danube"]
-    starts = pd.read_csv(_HERE / "danube_series_start.csv", index_col="station")["series_start"]
-    names = starts.index.tolist()
+    raw, starts = _read_rda("danube"), CATALOGUE["danube_starts"]
+    names = list(starts)
     if daily:
         series = {
             name: pd.Series(flow, pd.date_range(starts[name], periods=len(flow)))
@@ -72,20 +42,16 @@ def danube(*, daily: bool = False) -> Dataset:
         data = pd.DataFrame(series, index=pd.date_range("1960", "2010-12-31", name="date"))
     else:
         floods = raw["data_clustered"]
-        years = np.asarray(floods["dim_0"]).astype(int)
+        years = np.asarray(floods["dim_0"], dtype=int)
         index = pd.MultiIndex.from_arrays([years, range(len(years))], names=["year", "flood"])
         data = pd.DataFrame(np.asarray(floods), index=index, columns=names)
-    gauges = {new: raw["info"][old].tolist() for old, new in _GAUGE_FACTS.items()}
-    stretches = np.asarray(raw["flow_edges"]).astype(int) - 1
-    return Dataset(
-        data=data,
-        truth=known_graph(data, [(names[up], names[down]) for up, down in stretches]),
+    return described(
+        data,
         about=f"{'Daily flow' if daily else 'Declustered summer floods'} at gauges in the upper "
         "Danube basin (m³/s), 1960 to 2010. The graph follows the water downstream. It leaves "
         "out the rain, which is a hidden cause of every gauge.",
-        credit="Bavarian Environmental Agency; prepared by Asadi, Davison and Engelke (2015); "
-        "from the R package graphicalExtremes.",
-        variables=pd.DataFrame(gauges, index=names),
+        variables=renamed(raw["info"], CATALOGUE["danube_facts"]).set_axis(names),
+        **CATALOGUE["danube"],
     )
 
 
@@ -104,30 +70,21 @@ def severn(gauge: str | None = None) -> Dataset:
     -------
     Dataset
     """
-    check_choice("gauge", gauge, [None, *_SEVERN.values()])
-    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "POSIXct": lambda seconds, _: seconds}
-    raw = rdata.read_rda(download("Severn.rda"), constructor_dict=classes)["Severn"]
-    info = raw["BasinsInfo"].set_index("gauge_id").loc[list(_SEVERN)].rename(_SEVERN)
-    records = {name: raw["BasinsObs"][code].to_numpy(float) for code, name in _SEVERN.items()}
+    gauges = pd.DataFrame.from_dict(CATALOGUE["severn_gauges"], orient="index")
+    check_choice("gauge", gauge, [None, *gauges.index])
+    raw = _read_rda("Severn")["BasinsObs"]
+    records = {name: raw[code].to_numpy(float) for name, code in gauges.pop("code").items()}
     days = pd.to_datetime(records["Bewdley"][:, 0], unit="s").rename("date")
-    if gauge is None:
-        data = pd.DataFrame({name: record[:, 3] for name, record in records.items()}, days)
-        edges = list(info["downstream_id"].dropna().map(_SEVERN).items())
-        about = "Flow at six gauges. The graph follows the water, and leaves out the shared rain."
-    else:
+    if gauge is not None:
         data = pd.DataFrame(records[gauge][:, 1:], days, ["rain", "evaporation", "flow"])
-        edges = [("rain", "flow"), ("evaporation", "flow")]
-        about = f"Rain and potential evaporation in the catchment of {gauge}, and its flow."
-    facts = {"latitude": info["gauge_lat"], "longitude": info["gauge_lon"], "area": info["area"]}
-    rivers = info["gauge_name"].str.split().str[0]
-    return Dataset(
-        data=data,
-        truth=known_graph(data, edges),
-        about=f"The Severn basin, daily, in mm over each catchment's area. {about}",
-        credit="CAMELS-GB, Coxon et al. (2020), doi:10.5285/8344E4F3-D2EA-44F5-8AFA-86D2987543A9; "
-        "from the R package airGRiwrm.",
-        variables=None if gauge else pd.DataFrame({"river": rivers, **facts}).rename_axis(None),
-    )
+        return described(
+            data,
+            about="The Severn basin, daily, in mm over each catchment's area. Rain and potential "
+            f"evaporation in the catchment of {gauge}, and its flow.",
+            **CATALOGUE["severn_catchment"],
+        )
+    data = pd.DataFrame({name: record[:, 3] for name, record in records.items()}, days)
+    return described(data, variables=gauges, **CATALOGUE["severn_flows"])
 
 
 def swiss_franc() -> Dataset:
@@ -139,15 +96,7 @@ def swiss_franc() -> Dataset:
         One row for each trading day.
     """
     raw = pd.read_csv(download("raw_dat_finance.csv"), index_col="date", parse_dates=True)
-    data = raw[list(_RETURNS)].rename(columns=_RETURNS)
-    return Dataset(
-        data=data,
-        truth=known_graph(data, [("EURCHF", share) for share in data.columns[1:]]),
-        about="Daily returns of the euro in Swiss francs and of three Swiss shares, 2005 to "
-        "2019. The graph is the authors' hypothesis that the exchange rate moves each share.",
-        credit="Gnecco, Meinshausen, Peters and Engelke (2021); from the repository of the R "
-        "package causalXtreme.",
-    )
+    return described(raw, **CATALOGUE["swiss_franc"])
 
 
 def grassland() -> Dataset:
@@ -160,19 +109,12 @@ def grassland() -> Dataset:
     Dataset
         One row for each plot.
     """
-    raw = pd.read_csv(download("grace_plot_level.csv"))
-    data = raw[list(_GRASSLAND)].rename(columns=_GRASSLAND)
-    data.index = pd.Index(raw["psitecode"], name="site")
-    edges = pd.read_csv(_HERE / "grace_reference_graph.csv", index_col="type")
-    directed, bidirected = (
-        edges.loc[kind].itertuples(index=False, name=None) for kind in ("directed", "bidirected")
-    )
-    return Dataset(
-        data=data,
-        truth=known_graph(data, directed, bidirected),
-        about="Species richness, biomass, productivity and shade (as logarithms) and soil "
-        "suitability, for plots at 39 sites. The three Site variables are the same for all "
-        "plots of a site. The graph is the ecologists' model, not the result of an experiment.",
-        credit="Grace et al. (2016), Nature 529, 390-393; from the repository of the R package "
-        "ngBap.",
-    )
+    raw = pd.read_csv(download("grace_plot_level.csv"), index_col="psitecode")
+    return described(raw.rename_axis("site"), **CATALOGUE["grassland"])
+
+
+def _read_rda(name: str) -> Any:
+    """Read the object that an R file is named after. Times stay seconds since 1970."""
+    known = rdata.conversion.DEFAULT_CLASS_MAP
+    classes = {**known, "tbl_df": known["data.frame"], "POSIXct": lambda seconds, _: seconds}
+    return rdata.read_rda(download(f"{name}.rda"), constructor_dict=classes)[name]

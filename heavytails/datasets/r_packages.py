@@ -1,45 +1,10 @@
 """Data that ship inside R packages. They need R, but no download."""
 
-import numpy as np
 import pandas as pd
 
 import heavytails
 
-from .dataset import Dataset, known_graph
-
-_PROTEINS = {
-    "praf": "Raf",
-    "pmek": "Mek",
-    "plcg": "Plcg",
-    "pip2": "PIP2",
-    "pip3": "PIP3",
-    "p44.42": "Erk",
-    "pakts473": "Akt",
-    "pka": "PKA",
-    "pkc": "PKC",
-    "p38": "P38",
-    "pjnk": "Jnk",
-}
-_PATHWAYS = {
-    "PKC": ("PKA", "Raf", "Mek", "P38", "Jnk"),
-    "PKA": ("Raf", "Mek", "Erk", "Akt", "P38", "Jnk"),
-    "Raf": ("Mek",),
-    "Mek": ("Erk",),
-    "Erk": ("Akt",),
-    "Plcg": ("PIP2", "PIP3"),
-    "PIP3": ("PIP2",),
-}
-_CONDITIONS = (
-    "baseline",
-    "ICAM-2",
-    "Akt inhibitor",
-    "G06976",
-    "psitectorigenin",
-    "U0126",
-    "LY294002",
-    "PMA",
-    "b2cAMP",
-)
+from .dataset import CATALOGUE, Dataset, described
 
 
 def sachs() -> Dataset:
@@ -60,21 +25,9 @@ def sachs() -> Dataset:
     (853, 11)
     """
     raw = heavytails.r.dataset("gss", "Sachs")
-    condition = np.array(_CONDITIONS)[raw["grp"].astype(int) - 1]
-    data = raw[list(_PROTEINS)].rename(columns=_PROTEINS)
-    data.index = pd.MultiIndex.from_arrays(
-        [condition, range(len(raw))], names=["condition", "cell"]
-    )
-    return Dataset(
-        data=data,
-        truth=known_graph(data, [(a, b) for a, targets in _PATHWAYS.items() for b in targets]),
-        about="Flow cytometry of phosphorylated proteins and phospholipids in human immune "
-        "cells, as logarithms to base 10, under nine experimental conditions. The graph is the "
-        "published network, which rests on interventions and on earlier biology. Other versions "
-        "of it differ in a few edges.",
-        credit="Sachs, Perez, Pe'er, Lauffenburger and Nolan (2005), Science 308, 523-529; "
-        "from the R package gss.",
-    )
+    condition = raw["grp"].astype(str).map(CATALOGUE["sachs_conditions"])
+    raw.index = pd.MultiIndex.from_arrays([condition, raw.index], names=["condition", "cell"])
+    return described(raw, **CATALOGUE["sachs"])
 
 
 def ice_river() -> Dataset:
@@ -94,20 +47,9 @@ def ice_river() -> Dataset:
     >>> list(ht.datasets.ice_river().truth.successors("rain"))
     ['vatnsdalsa', 'jokulsa']
     """
-    rivers = {"flow.vat": "vatnsdalsa", "flow.jok": "jokulsa"}
-    weather = {"prec": "rain", "temp": "temperature"}
-    data = heavytails.r.dataset("tseries", "ice.river").rename(columns=rivers | weather)
-    data.index = pd.date_range("1972-01-01", "1974-12-31", name="date")
-    return Dataset(
-        data=data,
-        truth=known_graph(data, [(a, b) for a in weather.values() for b in rivers.values()]),
-        about="Daily mean flow of the Vatnsdalsa and the Jokulsa Eystri (m³/s), with "
-        "precipitation (mm) and mean temperature (°C) at Hveravellir, 1972 to 1974. Weather "
-        "drives rivers and not the reverse. The graph makes no claim on how rain and temperature "
-        "are linked.",
-        credit="Tong, Thanoon and Gudmundsson (1985), Journal of the American Water Resources "
-        "Association 21, 651-662; from the R package tseries.",
-    )
+    raw = heavytails.r.dataset("tseries", "ice.river")
+    raw.index = pd.date_range("1972-01-01", "1974-12-31", name="date")
+    return described(raw, **CATALOGUE["ice_river"])
 
 
 def fox_river() -> Dataset:
@@ -118,16 +60,9 @@ def fox_river() -> Dataset:
     Dataset
         One row for each year.
     """
-    data = heavytails.r.dataset("evd", "fox").rename(columns={"wright": "wrightstown"})
-    data.index = pd.RangeIndex(1918, 1951, name="year")
-    return Dataset(
-        data=data,
-        truth=known_graph(data, [("berlin", "wrightstown")]),
-        about="The largest discharge of each year at two gauges on the Fox River in Wisconsin, "
-        "in thousands of cubic feet per second. Berlin is upstream of Wrightstown.",
-        credit="Gumbel and Mustafi (1967), Journal of the American Statistical Association 62, "
-        "569-588; from the R package evd.",
-    )
+    raw = heavytails.r.dataset("evd", "fox")
+    raw.index = pd.RangeIndex(1918, 1951, name="year")
+    return described(raw, **CATALOGUE["fox_river"])
 
 
 def insurance_claims() -> Dataset:
@@ -139,14 +74,7 @@ def insurance_claims() -> Dataset:
         One row for each claim.
     """
     raw = heavytails.r.dataset("evd", "lossalae").reset_index(drop=True)
-    return Dataset(
-        data=raw.rename(columns={"Loss": "loss", "ALAE": "expense"}).astype(float),
-        about="The payment on each general liability claim and the expense of settling it, in "
-        "US dollars. The rows are sorted by payment, and 34 payments were capped at the limit of "
-        "their policy.",
-        credit="Frees and Valdez (1998), North American Actuarial Journal 2, 1-15; from the R "
-        "package evd.",
-    )
+    return described(raw, **CATALOGUE["insurance_claims"])
 
 
 def stock_indices() -> Dataset:
@@ -160,9 +88,4 @@ def stock_indices() -> Dataset:
         One row for each trading day.
     """
     raw = heavytails.r.dataset("datasets", "EuStockMarkets")
-    return Dataset(
-        data=raw.reset_index(drop=True).rename_axis("day"),
-        about="Closing prices of the German DAX, Swiss SMI, French CAC and British FTSE on "
-        "consecutive business days, 1991 to 1998. No causal graph is known.",
-        credit="Erste Bank AG, Vienna; from the R package datasets.",
-    )
+    return described(raw.reset_index(drop=True).rename_axis("day"), **CATALOGUE["stock_indices"])

@@ -73,7 +73,7 @@ def test_a_damaged_copy_counts_as_absent_and_is_replaced(pin):
 
 @pytest.mark.parametrize(
     ("path", "message"),
-    [("wrong", "wrong hash"), ("cut", "connection failed"), ("missing", "status 404")],
+    [("wrong", "not match the known hash"), ("cut", "Connection broken"), ("missing", "404")],
 )
 def test_a_broken_download_is_never_kept(pin, folder, path, message):
     pin(path)
@@ -102,7 +102,9 @@ def test_a_full_cache_is_only_read(pin, folder, server):
 
 def test_a_cache_that_cannot_be_written_is_named(pin, folder):
     folder.write_text("a file where the folder should be")
-    with pytest.raises(ht.datasets.DownloadError, match="cannot be written"):
+    with pytest.raises(
+        ht.datasets.DownloadError, match=r"none could be put there.*cause: .*Not a directory"
+    ):
         ht.datasets.download("table.csv")
 
 
@@ -113,7 +115,7 @@ def test_an_unknown_name_lists_the_files(pin):
 
 def test_the_command_fetches_everything_or_exits_with_the_reason(pin, folder, capsys):
     pin("missing")
-    with pytest.raises(SystemExit, match="status 404"):
+    with pytest.raises(SystemExit, match="404"):
         runpy.run_module("heavytails.datasets", run_name="__main__")
     pin()
     runpy.run_module("heavytails.datasets", run_name="__main__")

@@ -13,7 +13,7 @@ import heavytails as ht
 from heavytails._core.knowledge import check_knowledge
 from heavytails._core.table import check_table
 from heavytails.datasets import published
-from heavytails.datasets.known_directions import _TABLES
+from heavytails.datasets.dataset import CATALOGUE
 
 # Each daily series counts the days since its own start.
 INVENTED_DANUBE = """
@@ -21,7 +21,6 @@ info <- data.frame(RivNames = "Donau", Lat = 1:31, Long = 32:62, AveVol = 63:93)
 class(info) <- c("tbl_df", "tbl", "data.frame")
 danube <- list(
   info = info,
-  flow_edges = rbind(c(12, 11), c(2, 1)),
   data_raw = matrix(0:41351 + 0, 41352, 31),
   data_clustered = matrix(1:93 + 0, 3, dimnames = list(c(1960, 1960, 1961), paste0("X", 1:31)))
 )
@@ -75,7 +74,6 @@ def test_danube_series_are_moved_to_their_own_first_days(folder):
     subprocess.run(["Rscript", "-"], input=INVENTED_DANUBE, text=True, cwd=folder, check=True)
     floods, daily = ht.datasets.danube(), ht.datasets.danube(daily=True).data
     assert floods.data.loc[1960, "station_02"].tolist() == [4, 5]
-    assert set(floods.truth.edges) == {("station_12", "station_11"), ("station_02", "station_01")}
     assert floods.variables.loc["station_02"].tolist() == ["Donau", 2, 33, 64]
     assert daily.loc["1960-01-01", "station_20"] == 61  # it began on 1 November 1959
     assert (
@@ -95,7 +93,7 @@ def test_swiss_franc_moves_the_dates_to_the_index(folder):
 
 
 def test_grassland_keeps_eight_columns_and_both_kinds_of_edge(folder):
-    raw = pd.DataFrame(np.arange(16).reshape(2, 8), columns=list(published._GRASSLAND))
+    raw = pd.DataFrame(np.arange(16).reshape(2, 8), columns=list(CATALOGUE["grassland"]["columns"]))
     raw.assign(psitecode=["x", "y"], other=0).to_csv(folder / "grace_plot_level.csv", index=False)
     dataset = ht.datasets.grassland()
     assert dataset.data.loc["y", "PlotRich"] == raw["ln.prich"][1]
@@ -112,7 +110,7 @@ def test_the_grassland_is_drawn_and_scored_with_its_hidden_causes():
 
 @pytest.mark.parametrize("name", ht.datasets.TIERED_TABLES)
 def test_a_tiered_table_passes_the_checks_whole(name):
-    dataset = downloaded(partial(ht.datasets.tiered_table, name), _TABLES[name]["file"])
+    dataset = downloaded(partial(ht.datasets.tiered_table, name), CATALOGUE["tiered"][name]["file"])
     table = check_table(dataset, regresses=True, by_rank=True, few_valued=True)
     assert table.columns.T.shape == dataset.data.shape
     assert check_knowledge(table.names, tiers=dataset.tiers).required.any()
@@ -127,6 +125,22 @@ def test_the_tuebingen_pairs_have_their_directions_and_weights():
         assert check_table(pair, regresses=True, few_valued=True).n == len(pair.data)
 
 
+def test_the_catalogue_has_the_danubes_own_stretches():
+    truth = downloaded(ht.datasets.danube, "danube.rda").truth
+    stretches = np.asarray(published._read_rda("danube")["flow_edges"], dtype=int)
+    assert set(truth.edges) == {(f"station_{a:02}", f"station_{b:02}") for a, b in stretches}
+
+
+def test_the_catalogue_has_the_severns_own_gauges():
+    severn = downloaded(ht.datasets.severn, "Severn.rda")
+    names = {gauge["code"]: name for name, gauge in CATALOGUE["severn_gauges"].items()}
+    info = published._read_rda("Severn")["BasinsInfo"].set_index("gauge_id").rename(names)
+    assert set(severn.truth.edges) == set(info["downstream_id"].dropna().map(names).items())
+    for name, *facts in severn.variables.itertuples():
+        river = info.loc[name, "gauge_name"].split()[0]
+        assert facts == [river, *info.loc[name, ["gauge_lat", "gauge_lon", "area"]]]
+
+
 def downloaded(load, file):
     if not (ht.datasets.cache_folder() / file).exists():
         pytest.skip(f"{file} is not in the cache")
@@ -138,13 +152,7 @@ id <- c("54057", "54032", "54001", "54095", "54002", "54029")
 days <- as.POSIXct(c("1984-03-01", "1984-03-02"), tz = "UTC")
 record <- function(i)
   data.frame(DatesR = days, precipitation = 1, peti = 2, discharge_spec = c(i, NA))
-Severn <- list(
-  BasinsInfo = data.frame(
-    gauge_id = id, gauge_name = "Teme at X", gauge_lat = 1:6, gauge_lon = 0, area = 9,
-    downstream_id = id[c(NA, 1, 2, 3, 1, 2)]
-  ),
-  BasinsObs = setNames(lapply(1:6, record), id)
-)
+Severn <- list(BasinsObs = setNames(lapply(1:6, record), id))
 save(Severn, file = "Severn.rda")
 """
 
@@ -156,6 +164,5 @@ def test_the_severn_keeps_its_dates_gaps_and_network(folder):
     assert one.loc["1984-03-01"].to_dict() == {"rain": 1, "evaporation": 2, "flow": 3}
     assert flows.data.loc["1984-03-02"].isna().all()
     assert set(flows.truth.predecessors("Haw Bridge")) == {"Saxons Lode", "Evesham"}
-    assert flows.variables.loc["Buildwas"].tolist() == ["Teme", 4, 0, 9]
     with pytest.raises(ValueError, match="Choose from None, 'Buildwas'"):
         ht.datasets.severn("Thames")
