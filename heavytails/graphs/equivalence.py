@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import TypeVar
 
-from .._core.edges import causal_order
 from .._core.options import listed
 from .._core.support import Name, nx
-from .mixed import edges_by_kind
+from .mixed import check_dag, edges_by_kind
 
 Node = TypeVar("Node", bound=Name)
 
@@ -36,7 +35,7 @@ def v_structures(graph: nx.DiGraph) -> list[tuple[Name, Name, Name]]:
         (a, b, c)
         for b in directed
         for a, c in combinations(sorted(directed.pred[b], key=str), 2)
-        if not (graph.has_edge(a, c) or graph.has_edge(c, a))
+        if c not in nx.all_neighbors(graph, a)
     ]
     return sorted(found, key=str)
 
@@ -58,15 +57,11 @@ def cpdag(dag: nx.DiGraph) -> nx.DiGraph:
     >>> list(cpdag(nx.DiGraph([("rain", "river")])).edges(data="kind"))
     [('rain', 'river', 'undirected'), ('river', 'rain', 'undirected')]
     """
-    edges = edges_by_kind(dag)
-    if other := [*edges["undirected"], *edges["bidirected"]]:
-        raise ValueError(f"cpdag needs a DAG, but an edge between {listed(other[0])} is no arrow.")
-    causal_order(dag, "cpdag needs a DAG, but the edges")
+    edges = check_dag(dag)
     colliding = {(end, b) for a, b, c in v_structures(dag) for end in (a, c)}
     arrows = meek_rules(dag.to_undirected(as_view=True), colliding)
-    graph = nx.DiGraph()
-    graph.add_nodes_from(dag)
-    for a, b in edges["directed"]:
+    graph = nx.empty_graph(dag, nx.DiGraph)
+    for a, b in edges:
         if (a, b) in arrows:
             graph.add_edge(a, b, kind="directed")
         else:
@@ -115,10 +110,11 @@ def meek_rules(
     [('a', 'c'), ('b', 'c'), ('c', 'd')]
     """
     near = {a: set(skeleton[a]) for a in skeleton}
+    edges = {(a, b) for a in near for b in near[a]}
     found = {(a, b) for a, b in arrows}
-    if stray := [(a, b) for a, b in found if b not in near.get(a, ())]:
+    if stray := found - edges:
         raise ValueError(f"The arrow {listed(stray)} is not an edge of the skeleton.")
-    unsure = {triple for a, b, c in ambiguous for triple in [(a, b, c), (c, b, a)]}
+    unsure = set(map(tuple, ambiguous))
 
     def points(a: Node, b: Node) -> bool:
         return (a, b) in found and (b, a) not in found
@@ -127,7 +123,7 @@ def meek_rules(
         return (a, b) not in found and (b, a) not in found
 
     def no_collider(a: Node, b: Node, c: Node) -> bool:
-        return c not in near[a] and (a, b, c) not in unsure
+        return c not in near[a] and (a, b, c) not in unsure and (c, b, a) not in unsure
 
     def rule_1(a: Node, b: Node) -> bool:
         return any(points(c, a) and no_collider(c, a, b) for c in near[a])
@@ -144,14 +140,9 @@ def meek_rules(
         return any(points(c, d) and no_collider(c, a, b) for c, d in chains)
 
     rules = [rule_1, rule_2, rule_3, rule_4] if knowledge else [rule_1, rule_2, rule_3]
-    # Only an edge at or next to a recent arrow can have become orientable.
-    recent = set(found)
-    while recent:
-        earlier, recent = recent, set()
+    earlier = None
+    while found != earlier:
+        earlier = set(found)
         for rule in rules:
-            ends = {end for arrow in earlier | recent for end in arrow}
-            ends |= {b for a in ends for b in near[a] if rule is rule_4}
-            edges = {e for a in ends for b in near[a] if is_open(a, b) for e in [(a, b), (b, a)]}
-            recent |= {edge for edge in edges if rule(*edge)}
-            found |= recent
+            found |= {edge for edge in edges - found if is_open(*edge) and rule(*edge)}
     return found

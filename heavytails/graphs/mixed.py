@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 
-from .._core.edges import ARROWS, Edge, Pair, edges_of, observed_edges
+import numpy as np
+
+from .._core.ancestry import adjacency, ancestry
+from .._core.edges import ARROWS, Edge, Pair, causal_order, edges_of, observed_edges
 from .._core.options import listed
-from .._core.support import nx
+from .._core.support import Bools, nx
 
 
 def is_bow_free(graph: nx.DiGraph, *, bidirected: Iterable[Pair] = ()) -> bool:
@@ -31,8 +35,8 @@ def is_bow_free(graph: nx.DiGraph, *, bidirected: Iterable[Pair] = ()) -> bool:
     >>> tuple(is_bow_free(nx.DiGraph(["ab", "bc"]), bidirected=[("a", v)]) for v in "cb")
     (True, False)
     """
-    directed, confounded = _observed_part(graph, bidirected)
-    return not any((a, b) in confounded or directed.has_edge(b, a) for a, b in directed.edges)
+    arrows, confounded = _observed_part(graph, bidirected)
+    return not np.any(arrows & (arrows.T | confounded))
 
 
 def is_ancestral(graph: nx.DiGraph, *, bidirected: Iterable[Pair] = ()) -> bool:
@@ -52,40 +56,43 @@ def is_ancestral(graph: nx.DiGraph, *, bidirected: Iterable[Pair] = ()) -> bool:
     >>> is_ancestral(nx.DiGraph(chain)), is_ancestral(nx.DiGraph(chain, bidirected=[("a", "c")]))
     (True, False)
     """
-    directed, confounded = _observed_part(graph, bidirected)
-    return nx.is_directed_acyclic_graph(directed) and not any(
-        nx.has_path(directed, a, b) for a, b in confounded
-    )
+    arrows, confounded = _observed_part(graph, bidirected)
+    paths = ancestry(arrows)
+    return not np.any(paths & (paths.T | confounded))
+
+
+def check_dag(graph: nx.DiGraph) -> list[Pair]:
+    """Return the arrows. Refuse a graph with a cycle, or with an edge of another kind."""
+    arrows = edges_by_kind(graph, ["directed"])["directed"]
+    causal_order(graph, "A DAG is needed, but the edges")
+    return arrows
 
 
 def edges_by_kind(
-    graph: nx.DiGraph, read: Callable[..., list[Edge]] = edges_of
+    graph: nx.DiGraph, kinds: Collection[str] = ARROWS, read: Callable[..., list[Edge]] = edges_of
 ) -> dict[str, list[Pair]]:
+    """List the edges of lag 0 under their `kinds`, and refuse an edge of any other kind."""
     if not isinstance(graph, nx.DiGraph):
         raise ValueError(
             f"The graph must be a networkx.DiGraph, not a {type(graph).__name__}. "
             "A Result gives one with .to_networkx(), and a LinearSEM with .graph."
         )
-    edges: dict[str, list[Pair]] = {kind: [] for kind in ARROWS}
+    edges: dict[str, list[Pair]] = defaultdict(list)
     for edge in read(graph):
+        if edge.kind not in kinds:
+            raise ValueError(f"The edge {edge} is {edge.kind}, but only {listed(kinds)} will do.")
         if not edge.lag:
-            edges[edge.kind].append((edge.source, edge.target))
+            edges[edge.kind].append(edge[:2])
     return edges
 
 
-def _observed_part(graph: nx.DiGraph, bidirected: Iterable[Pair]) -> tuple[nx.DiGraph, set[Pair]]:
-    """Project out the hidden nodes. Return the arrows, and each bidirected pair both ways."""
+def _observed_part(graph: nx.DiGraph, bidirected: Iterable[Pair]) -> tuple[Bools, Bools]:
+    """Project out the hidden nodes. Mark the arrows, and each bidirected pair both ways."""
     if pairs := list(bidirected):
-        if not all(isinstance(pair, tuple | list) and set(pair) <= set(graph) for pair in pairs):
+        if set().union(*pairs) - set(graph):
             raise ValueError(f"bidirected takes pairs of nodes, but it holds {listed(pairs)}.")
         graph = graph.copy()
         graph.graph["bidirected"] = [*graph.graph.get("bidirected", ()), *pairs]
-    edges = edges_by_kind(graph, observed_edges)
-    if edges["undirected"]:
-        raise ValueError(
-            f"The edge between {listed(edges['undirected'][0])} is undirected, but this check "
-            "is defined for directed and bidirected edges."
-        )
-    directed = nx.DiGraph(edges["directed"])
-    directed.add_nodes_from(graph)
-    return directed, set(nx.Graph(edges["bidirected"]).to_directed().edges)
+    edges = edges_by_kind(graph, ["directed", "bidirected"], observed_edges)
+    confounded = adjacency(graph, edges["bidirected"])
+    return adjacency(graph, edges["directed"]), confounded | confounded.T

@@ -7,15 +7,16 @@ The truth is a mixed graph (see `heavytails.graphs`), such as `LinearSEM.graph`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from itertools import compress
 
+import numpy as np
 import pandas as pd
-import scipy
 
-from .._core.edges import Edge, Pair, observed_edges
+from .._core.ancestry import adjacency, ancestry
+from .._core.edges import observed_edges
 from .._core.options import listed
 from .._core.result import Result
-from .._core.support import Name, nx
+from .._core.support import Bools, Name, nx
 
 __all__ = [
     "average_topological_matrix",
@@ -58,9 +59,8 @@ def reversed_share(order: Sequence[Name], truth: nx.DiGraph) -> float:
     >>> round(reversed_share("acb", nx.DiGraph([("a", "b"), ("b", "c")])), 2)
     0.33
     """
-    observed, pairs = _ancestry(truth)
-    position = _positions(order, observed)
-    return sum(position[a] > position[b] for a, b in pairs) / max(len(pairs), 1)
+    observed, paths = _ancestry(truth)
+    return float(_precedes(order, observed).T[paths].sum() / (paths.sum() or 1))
 
 
 def kendall_tau(order: Sequence[Name], true_order: Sequence[Name]) -> float:
@@ -76,9 +76,8 @@ def kendall_tau(order: Sequence[Name], true_order: Sequence[Name]) -> float:
     >>> round(kendall_tau("abdc", "abcd"), 2)
     0.67
     """
-    position = _positions(order, true_order)
-    ranks = [position[name] for name in true_order]
-    return float(scipy.stats.kendalltau(ranks, range(len(ranks))).statistic)
+    agrees = _precedes(order, true_order)[np.triu_indices(len(true_order), 1)]
+    return float(2 * agrees.mean() - 1)
 
 
 def topological_matrix(truth: nx.DiGraph) -> pd.DataFrame:
@@ -98,9 +97,9 @@ def topological_matrix(truth: nx.DiGraph) -> pd.DataFrame:
     b  0  0  1
     c  0  1  0
     """
-    observed, pairs = _ancestry(truth)
-    rows = [[int(i != j and (j, i) not in pairs) for j in observed] for i in observed]
-    return pd.DataFrame(rows, index=observed, columns=observed)
+    observed, paths = _ancestry(truth)
+    never = paths.T | np.eye(len(paths), dtype=bool)
+    return pd.DataFrame(1 - never, observed, observed)
 
 
 def average_topological_matrix(orders: Iterable[Sequence[Name]]) -> pd.DataFrame:
@@ -120,8 +119,8 @@ def average_topological_matrix(orders: Iterable[Sequence[Name]]) -> pd.DataFrame
     """
     orders = list(orders)
     names = sorted(orders[0], key=str)
-    places = pd.DataFrame(_positions(order, names) for order in orders)
-    return pd.DataFrame({b: places.lt(places[b], axis=0).mean() for b in names}, index=names)
+    counts = sum(_precedes(order, names) for order in orders)
+    return pd.DataFrame(counts, names, names) / len(orders)
 
 
 def edge_scores(result: Result | nx.DiGraph, truth: nx.DiGraph) -> dict[str, float]:
@@ -148,7 +147,7 @@ def edge_scores(result: Result | nx.DiGraph, truth: nx.DiGraph) -> dict[str, flo
         if result.edges is None:
             raise ValueError(f"{result.method} finds only an order, so it has no edges to score.")
         result = result.to_networkx()
-    lags = any("lag" in arc for *_, arc in truth.edges(data=True))
+    lags = bool(nx.get_edge_attributes(truth, "lag"))
     found, true = _marks(result, lags), _marks(truth, lags)
     wrong_pairs = {(ends if lag else frozenset(ends), lag) for ends, _, lag in found ^ true}
     found, true = ({edge for edge in marks if edge[1] == "directed"} for marks in (found, true))
@@ -162,32 +161,29 @@ def edge_scores(result: Result | nx.DiGraph, truth: nx.DiGraph) -> dict[str, flo
 
 
 def _marks(graph: nx.DiGraph, lags: bool) -> set[tuple[Iterable[Name], str, int]]:
-    edges = [edge for edge in observed_edges(graph) if edge.source != edge.target]
-    return {(edge if lags else Edge(*edge[:3])).key for edge in edges}
+    return {
+        (edge if lags else edge._replace(lag=0)).key
+        for edge in observed_edges(graph)
+        if edge.source != edge.target
+    }
 
 
-def _ancestry(truth: nx.DiGraph) -> tuple[tuple[Name, ...], frozenset[Pair]]:
-    """Return the observed variables, and the (ancestor, descendant) pairs among them."""
-    observed = tuple(name for name, hidden in truth.nodes(data="hidden") if not hidden)
-    arrows = tuple(
-        (source, target)
-        for source, targets in truth.adjacency()
-        for target, arc in targets.items()
+def _ancestry(truth: nx.DiGraph) -> tuple[list[Name], Bools]:
+    """Return the observed variables, and mark [i, j] where the i-th is an ancestor of the j-th."""
+    arrows = [
+        (a, b)
+        for a, b, arc in truth.edges(data=True)
         if arc.get("kind", "directed") == "directed" and not arc.get("lag")
-    )
-    return observed, _closure(arrows, frozenset(observed))
+    ]
+    seen = [not hidden for _, hidden in truth.nodes(data="hidden")]
+    return list(compress(truth, seen)), ancestry(adjacency(truth, arrows))[seen][:, seen]
 
 
-@lru_cache(maxsize=4)  # a study scores many orders against one graph
-def _closure(arrows: tuple[Pair, ...], observed: frozenset[Name]) -> frozenset[Pair]:
-    graph = nx.DiGraph(list(arrows))
-    return frozenset((a, b) for a in graph for b in nx.descendants(graph, a) if {a, b} <= observed)
-
-
-def _positions(order: Sequence[Name] | None, names: Sequence[Name]) -> dict[Name, int]:
+def _precedes(order: Sequence[Name] | None, names: Sequence[Name]) -> Bools:
+    """Mark [i, j] where the order puts the i-th name before the j-th."""
     if order is None:
         raise ValueError("The method left the order open, so there is no order to score.")
-    position = {name: i for i, name in enumerate(order)}
-    if len(order) != len(names) or position.keys() != set(names):
+    if len(order) != len(names) or set(order) != set(names):
         raise ValueError(f"The order must name each of {listed(names)} once, not {listed(order)}.")
-    return position
+    positions = list(map(list(order).index, names))
+    return np.less.outer(positions, positions)

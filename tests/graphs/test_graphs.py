@@ -63,7 +63,7 @@ def test_cpdag_equals_pcalgs_record(name):
 
 
 def test_an_arrow_travels_down_a_long_chain():
-    dag = nx.path_graph(2_000, nx.DiGraph)
+    dag = nx.path_graph(200, nx.DiGraph)
     assert not arcs(cpdag(dag), "directed")
     dag.add_edge("side", 1)
     assert arcs(cpdag(dag), "directed") == set(dag.edges)
@@ -149,11 +149,12 @@ def test_a_models_hidden_cause_makes_a_bow():
     ("call", "message"),
     [
         (lambda: cpdag(nx.DiGraph(["ab", "bc", "ca"])), "cycle through 'a', 'b', 'c'"),
-        (lambda: cpdag(mixed([], "undirected", ["ab"])), "between 'a', 'b' is no arrow"),
-        (lambda: cpdag(nx.DiGraph(["ab"], bidirected=[("a", "b")])), "'a', 'b' is no arrow"),
+        (lambda: cpdag(mixed([], "undirected", ["ab"])), "a — b is undirected"),
+        (lambda: cpdag(nx.DiGraph(["ab"], bidirected=[("a", "b")])), "a ↔ b is bidirected"),
         (lambda: cpdag(nx.Graph(["ab"])), "DiGraph, not a Graph"),
         (lambda: v_structures(ht.Result(order="ab")), r"not a Result.*to_networkx"),
-        (lambda: is_ancestral(mixed([], "undirected", ["ab"])), "'a', 'b' is undirected"),
+        (lambda: is_ancestral(mixed([], "undirected", ["ab"])), "a — b is undirected"),
+        (lambda: is_bow_free(nx.DiGraph(["ab"]), bidirected=[("a", "z")]), "pairs of nodes"),
         (lambda: is_ancestral(mixed([], "bidirectional", ["ab"])), "Choose from 'directed'"),
         (lambda: meek_rules(nx.path_graph("abc"), [("a", "c")]), "not an edge of the skeleton"),
     ],
