@@ -16,38 +16,6 @@ Examples
 (9, 'pcalg')
 """
 
-from .answers import Answer, RResult, Source
-from .data import EXAMPLES, dataset, example, example_graph
-from .extremes import ease, fit_gpd, population_psi, tail_coefficients, tail_dependence
-from .independences import dag2cpdag, dsep, fci, ges, pc, rfci
-from .non_gaussian import bang, direct_lingam, fast_ica, high_dim_lingam, lingam, tau
-from .session import MissingRError, installed
+import lazy_loader
 
-__all__ = [
-    "EXAMPLES",
-    "Answer",
-    "MissingRError",
-    "RResult",
-    "Source",
-    "bang",
-    "dag2cpdag",
-    "dataset",
-    "direct_lingam",
-    "dsep",
-    "ease",
-    "example",
-    "example_graph",
-    "fast_ica",
-    "fci",
-    "fit_gpd",
-    "ges",
-    "high_dim_lingam",
-    "installed",
-    "lingam",
-    "pc",
-    "population_psi",
-    "rfci",
-    "tail_coefficients",
-    "tail_dependence",
-    "tau",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,6 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -62,53 +61,40 @@ class Answer(Generic[T]):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RResult(Result):
-    """A `Result` that R found, with its `Source` in ``source``."""
+    """A `Result` that R found, with its `Source` in ``source`` and in its last note."""
 
     source: Source
 
     def to_json(self) -> str:
-        """Store it as a plain `Result`, whose last note names the source."""
-        plain = {part.name: getattr(self, part.name) for part in fields(Result)}
-        plain["notes"] = (*self.notes, f"From R: {self.source}")
-        return Result(**plain).to_json()
-
-    def _lines(self) -> list[str]:
-        return [*super()._lines(), f"From R: {self.source}"]
+        """Store it as a plain `Result`."""
+        return Result(**{part.name: getattr(self, part.name) for part in fields(Result)}).to_json()
 
 
 def ask(package: str, function: str, /, **arguments: Any) -> Source:
     """Run the call if the package is there. If not, only that very call's record will do."""
-    key = _key(function, arguments)
+    described = ", ".join(f"{name}={_describe(value)}" for name, value in arguments.items())
+    key = f"{function}({described})"
     try:
         version = session.require(package)
     except session.MissingRError as error:
-        record = read_record(package)
-        if key in record["answers"]:
-            raw = {name: np.array(v, dtype=float) for name, v in record["answers"][key].items()}
-            return Source(package, record["version"], False, None, key, raw)
-        if not record["answers"]:
+        if not (path := RECORDS / f"{package}.json").exists():
             raise
-        raise session.MissingRError(
-            "No answer is recorded for these data and options. Records cover only some calls on "
-            f"ht.r.example(...), with the columns in their given order. {error}"
-        ) from None
+        record = json.loads(path.read_text())
+        if key not in record["answers"]:
+            raise session.MissingRError(
+                "No answer is recorded for these data and options. Records cover only some calls "
+                f"on ht.r.example(...), with the columns in their given order. {error}"
+            ) from None
+        raw = {name: np.array(v, dtype=float) for name, v in record["answers"][key].items()}
+        return Source(package, record["version"], False, None, key, raw)
     start = time.process_time()
     raw = session.call(package, function, **arguments)
     return Source(package, version, True, time.process_time() - start, key, raw)
 
 
-@cache
-def read_record(package: str) -> dict[str, Any]:
-    """Read a package's recorded answers. Those of the course environment have none."""
-    path = RECORDS / f"{package}.json"
-    return json.loads(path.read_text()) if path.exists() else {"answers": {}}
-
-
-def _key(function: str, arguments: Mapping[str, Any]) -> str:
-    def describe(value: Any) -> str:
-        if not isinstance(value, np.ndarray):
-            return repr(value)
-        digest = hashlib.sha256(np.asfortranarray(value, dtype="<f8").T).hexdigest()
-        return f"{'x'.join(map(str, value.shape))}:{digest[:16]}"
-
-    return f"{function}({', '.join(f'{name}={describe(v)}' for name, v in arguments.items())})"
+def _describe(value: Any) -> str:
+    """Write an option as it is, and an array as its shape and a hash of its columns."""
+    if not isinstance(value, np.ndarray):
+        return repr(value)
+    digest = hashlib.sha256(value.astype("<f8").tobytes("F")).hexdigest()
+    return f"{'x'.join(map(str, value.shape))}:{digest[:16]}"

@@ -1,5 +1,6 @@
 # All the R code of the bridge. Each function takes values and returns a named list of vectors
-# and matrices in its package's own conventions, which convert.py translates.
+# and matrices in its package's own conventions, which convert.py translates. A CPDAG is always
+# in pcalg's, with i -> j at [j, i].
 
 labels_for <- function(x) paste0("V", seq_len(ncol(x)))
 labelled <- function(dag) `dimnames<-`(dag, list(labels_for(dag), labels_for(dag)))
@@ -79,7 +80,7 @@ dagitty <- list(
     ends <- cbind(as.character(edges$v), as.character(edges$w))
     cpdag <- labelled(0 * dag)
     cpdag[rbind(ends, ends[edges$e == "--", 2:1])] <- 1
-    list(cpdag = cpdag)
+    list(cpdag = t(cpdag))
   },
   dsep = function(dag, pairs, given) {
     graph <- as_dagitty(dag)
@@ -90,7 +91,7 @@ dagitty <- list(
 as_bn <- function(dag) bnlearn::`amat<-`(bnlearn::empty.graph(labels_for(dag)), value = labelled(dag))
 
 bnlearn <- list(
-  dag2cpdag = function(dag) list(cpdag = bnlearn::amat(bnlearn::cpdag(as_bn(dag)))),
+  dag2cpdag = function(dag) list(cpdag = t(bnlearn::amat(bnlearn::cpdag(as_bn(dag))))),
   dsep = function(dag, pairs, given) {
     graph <- as_bn(dag)
     each_query(pairs, given, function(a, b, s) bnlearn::dsep(graph, a, b, s))

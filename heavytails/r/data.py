@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -92,11 +91,4 @@ def example_graph(name: str) -> nx.DiGraph:
     ['X3', 'X4']
     """
     check_choice("name", name, EXAMPLES)
-    truth = json.loads((_INPUTS / f"{name}.truth.json").read_text())
-    graph = nx.DiGraph()
-    graph.add_nodes_from(truth["columns"], hidden=False)
-    graph.add_weighted_edges_from((e["from"], e["to"], e["coef"]) for e in truth["edges"])
-    for number, pair in enumerate(truth["bidirected"], start=1):
-        graph.add_node(f"H{number}", hidden=True)
-        graph.add_weighted_edges_from((f"H{number}", pair[s], pair[f"loading_{s}"]) for s in "ab")
-    return graph
+    return nx.read_graphml(_INPUTS / f"{name}.graphml")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -34,10 +33,10 @@ def fit_gpd(x: ArrayLike, *, threshold: float, package: str = "evd") -> Answer[p
     0.25
     """
     check_choice("package", package, ("evd", "extRemes"))
-    table = check_column(x)
-    if (above := np.count_nonzero(table.columns > threshold)) < 3:
+    values = check_column(x).columns[0]
+    if (above := (values > threshold).sum()) < 3:
         raise ValueError(f"A fit needs 3 values above {threshold}, but there are {above}.")
-    source = ask(package, "fit_gpd", x=table.columns[0], threshold=float(threshold))
+    source = ask(package, "fit_gpd", x=values, threshold=float(threshold))
     labels = ["scale", "shape", "scale_se", "shape_se", "log_likelihood"]
     return Answer(pd.Series(source.raw["fit"], index=labels), source)
 
@@ -56,7 +55,7 @@ def tail_coefficients(
         Its ``value`` is the matrix, in which the row is the variable conditioned on.
     """
     table, _, source = _causal_xtreme("causal_tail_matrix", data, k, tail)
-    return Answer(table.frame(convert.matrix(source, "coefficients")), source)
+    return Answer(table.frame(source.raw["coefficients"]), source)
 
 
 def tail_dependence(data: Data, *, k: int | None = None) -> Answer[float]:
@@ -71,7 +70,8 @@ def tail_dependence(data: Data, *, k: int | None = None) -> Answer[float]:
     if table.p > 2:
         raise ValueError(f"data must be two columns, but it has {table.p}.")
     q = 1 - (check_k(k, table.n) - 1e-6) / table.n  # so that R's floor(nq) is n − k
-    source = ask("extRemes", "taildep", x=table.columns[0], y=table.columns[1], q=q)
+    x, y = table.columns
+    source = ask("extRemes", "taildep", x=x, y=y, q=q)
     return Answer(source.raw["chi"].item(), source)
 
 
@@ -101,7 +101,7 @@ def population_psi(graph: nx.DiGraph, *, tail_index: float) -> Answer[pd.DataFra
         raise ValueError(f"tail_index must be positive, but it is {tail_index!r}.")
     names, weights = convert.dag_matrix(graph, weight="weight")
     source = ask("causalXtreme", "psi_matrix", weights=weights, tail_index=float(tail_index))
-    return Answer(pd.DataFrame(convert.matrix(source, "coefficients"), names, names), source)
+    return Answer(pd.DataFrame(source.raw["coefficients"], names, names), source)
 
 
 def _causal_xtreme(

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._core.options import check_choice, check_level
 from .._core.support import Name, nx
-from .._core.table import Data
+from .._core.table import Data, check_table
 from . import convert
 from .answers import Answer, RResult, ask
 
@@ -35,9 +34,7 @@ def dag2cpdag(graph: nx.DiGraph, *, package: str = "pcalg") -> RResult:
     """
     check_choice("package", package, _GRAPH_PACKAGES)
     names, dag = convert.dag_matrix(graph)
-    source = ask(package, "dag2cpdag", dag=dag)
-    edges = convert.cpdag_edges(names, source)
-    return RResult(edges=edges, variables=tuple(names), method="CPDAG", source=source)
+    return convert.result(names, ask(package, "dag2cpdag", dag=dag))
 
 
 def dsep(
@@ -68,11 +65,9 @@ def dsep(
     names, dag = convert.dag_matrix(graph)
     queries = list(queries)
     pairs, given = np.empty((len(queries), 2)), np.zeros((len(queries), len(names)))
-    for row, (a, b, others) in enumerate(queries):
-        pairs[row], held = convert.positions(names, (a, b)), convert.positions(names, others)
-        if a == b or np.isin(pairs[row], held).any():
-            raise ValueError(f"The query {queries[row]!r} names a variable twice.")
-        given[row, held.astype(int) - 1] = 1
+    for row, query in enumerate(queries):
+        pairs[row], held = convert.positions(names, *query)
+        given[row, held - 1] = 1
     source = ask(package, "dsep", dag=dag, pairs=pairs, given=given)
     return Answer(source.raw["separated"].astype(bool).tolist(), source)
 
@@ -106,8 +101,15 @@ def pc(
     RResult
         The CPDAG, in ``edges``.
     """
-    options = {"alpha": check_level("alpha", alpha), "rank": bool(rank), "majority": bool(majority)}
-    return _cpdag_search("pc", data, **options, compiled=bool(compiled))
+    return convert.search(
+        "pcalg",
+        "pc",
+        data,
+        alpha=check_level("alpha", alpha),
+        rank=bool(rank),
+        majority=bool(majority),
+        compiled=bool(compiled),
+    )
 
 
 def ges(data: Data, *, turning: bool = False) -> RResult:
@@ -121,7 +123,7 @@ def ges(data: Data, *, turning: bool = False) -> RResult:
     RResult
         The CPDAG, in ``edges``.
     """
-    return _cpdag_search("ges", data, turning=bool(turning))
+    return convert.search("pcalg", "ges", data, turning=bool(turning))
 
 
 def fci(data: Data, *, alpha: float = 0.01) -> Answer[pd.DataFrame]:
@@ -156,11 +158,7 @@ def rfci(data: Data, *, alpha: float = 0.01) -> Answer[pd.DataFrame]:
     return _pag_search("rfci", data, alpha)
 
 
-def _cpdag_search(function: str, data: Data, **options: Any) -> RResult:
-    names, source = convert.search("pcalg", function, data, **options)
-    return convert.result(names, source, convert.cpdag_edges(names, source), **options)
-
-
 def _pag_search(function: str, data: Data, alpha: float) -> Answer[pd.DataFrame]:
-    names, source = convert.search("pcalg", function, data, alpha=check_level("alpha", alpha))
-    return Answer(convert.pag_edges(names, source), source)
+    table = check_table(data, regresses=True)
+    source = ask("pcalg", function, x=table.columns.T, alpha=check_level("alpha", alpha))
+    return Answer(convert.pag_edges(table.names, source), source)

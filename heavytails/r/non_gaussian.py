@@ -1,18 +1,14 @@
 """The non-Gaussian family: fastICA, pcalg, causalXtreme, highDLingam and ngBap."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
 from .._core.options import check_count, check_level
-from .._core.result import edge_table
 from .._core.support import Name
 from .._core.table import Data, check_table
 from . import convert
 from .answers import Answer, RResult, ask
-
-_LARGEST_SEED = 2**31 - 1
 
 
 def fast_ica(data: Data, *, seed: int = 1) -> Answer[pd.DataFrame]:
@@ -25,9 +21,9 @@ def fast_ica(data: Data, *, seed: int = 1) -> Answer[pd.DataFrame]:
     Answer
         Its ``value`` has a row for each variable, and a column for each component.
     """
-    seed = check_count("seed", seed, 0, _LARGEST_SEED)
-    names, source = convert.search("fastICA", "fastICA", data, seed=seed)
-    return Answer(pd.DataFrame(source.raw["unmixing"], index=list(names)), source)
+    table = check_table(data, regresses=True)
+    source = ask("fastICA", "fastICA", x=table.columns.T, seed=check_count("seed", seed, 0))
+    return Answer(pd.DataFrame(source.raw["unmixing"], index=list(table.names)), source)
 
 
 def lingam(data: Data, *, seed: int = 1) -> RResult:
@@ -40,10 +36,7 @@ def lingam(data: Data, *, seed: int = 1) -> RResult:
     RResult
         The weighted edges.
     """
-    seed = check_count("seed", seed, 0, _LARGEST_SEED)
-    names, source = convert.search("pcalg", "lingam", data, seed=seed)
-    edges = edge_table(names, convert.matrix(source, "weights"))
-    return convert.result(names, source, edges, seed=seed)
+    return convert.search("pcalg", "lingam", data, seed=check_count("seed", seed, 0))
 
 
 def direct_lingam(data: Data) -> RResult:
@@ -54,7 +47,7 @@ def direct_lingam(data: Data) -> RResult:
     RResult
         The order, causes first.
     """
-    return convert.result(*convert.search("causalXtreme", "direct_lingam_search", data))
+    return convert.search("causalXtreme", "direct_lingam_search", data)
 
 
 def tau(
@@ -71,10 +64,9 @@ def tau(
         Its ``value`` is the size of τ.
     """
     table = check_table(data)
-    pair = convert.positions(table.names, (source, target))
-    held = convert.positions(table.names, given)
-    if not len(held) or len({*pair, *held}) < len(held) + 2:
-        raise ValueError("given must name at least one variable, and no variable may come twice.")
+    pair, held = convert.positions(table.names, source, target, given)
+    if not held.size:
+        raise ValueError("given must name at least one variable.")
     degree = check_count("degree", degree, 3)
     found = ask("highDLingam", "tau", x=table.columns.T, pair=pair, given=held, degree=degree)
     return Answer(found.raw["tau"].item(), found)
@@ -93,16 +85,16 @@ def high_dim_lingam(
     RResult
         The order, causes first.
     """
-    if not cutoff >= 0:
-        raise ValueError(f"cutoff must be zero or more, but it is {cutoff!r}.")
-    options: dict[str, Any] = {
-        "max_parents": check_count("max_parents", max_parents, 1),
-        "degree": check_count("degree", degree, 3),
-        "cutoff": float(cutoff),
-        "centre": bool(centre),
-    }
-    found = convert.search("highDLingam", "findGraphMulti", data, regresses=False, **options)
-    return convert.result(*found, None, **options)
+    return convert.search(
+        "highDLingam",
+        "findGraphMulti",
+        data,
+        regresses=False,
+        max_parents=check_count("max_parents", max_parents, 1),
+        degree=check_count("degree", degree, 3),
+        cutoff=float(cutoff),
+        centre=bool(centre),
+    )
 
 
 def bang(data: Data, *, degree: int = 3, alpha: float = 0.01, centre: bool = True) -> RResult:
@@ -116,12 +108,11 @@ def bang(data: Data, *, degree: int = 3, alpha: float = 0.01, centre: bool = Tru
     RResult
         The directed and bidirected edges.
     """
-    options: dict[str, Any] = {
-        "degree": check_count("degree", degree, 3),
-        "alpha": check_level("alpha", alpha),
-        "centre": bool(centre),
-    }
-    names, source = convert.search("ngBap", "bang", data, **options)
-    weights, correlations = convert.matrix(source, "weights"), source.raw["correlations"]
-    edges = edge_table(names, weights, bidirected=correlations)
-    return convert.result(names, source, edges, **options)
+    return convert.search(
+        "ngBap",
+        "bang",
+        data,
+        degree=check_count("degree", degree, 3),
+        alpha=check_level("alpha", alpha),
+        centre=bool(centre),
+    )

@@ -1,7 +1,6 @@
 """Start R, find its packages, and call the functions of ``calls.R`` with values."""
 
 import importlib
-import json
 import warnings
 from functools import cache
 from pathlib import Path
@@ -9,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-_CRAN = "Rscript -e 'chooseCRANmirror(ind = 1); install.packages({}){}'"
-_GITHUB = _CRAN.format("{}", '; remotes::install_github("{}")')
-_INSTALL = {
-    "pcalg": "make pcalg",
-    "highDLingam": _GITHUB.format('c("remotes", "foreach")', "ysamwang/highDNG/highDlingam"),
-    "ngBap": _GITHUB.format('"remotes"', "ysamwang/ngBap@2beceaf"),  # the latest does not parse
-}
-_NOT_INSTALLABLE = {
+# What to do about a package that is not simply on CRAN.
+_ADVICE = {
+    "pcalg": "Install it with: make pcalg",
+    "highDLingam": "Install it in R with: install.packages(c('remotes', 'foreach')); "
+    "remotes::install_github('ysamwang/highDNG/highDlingam')",
+    "ngBap": "Install it in R with: install.packages('remotes'); "
+    "remotes::install_github('ysamwang/ngBap@2beceaf')",  # the latest does not parse
     "causalXtreme": "It does not compile with a current RcppArmadillo. Its recorded answers on the "
-    "course's data are in heavytails/r/records, and the chapter 'Cross-checks with R' shows them."
+    "course's data are in heavytails/r/records, and the chapter 'Cross-checks with R' shows them.",
 }
 
 
@@ -51,17 +49,16 @@ def require(package: str, *, load: bool = True) -> str:
     """Return the version of an R package, or explain how to get it."""
     found = call("base", "find", name=package, load=load)
     if "version" in found:
-        return found["version"].item()
-    command = _INSTALL.get(package) or _CRAN.format(json.dumps(package), "")
-    advice = _NOT_INSTALLABLE.get(package, f"Install it with: {command}")
+        return found["version"][0]
+    advice = _ADVICE.get(package, f"Install it in R with: install.packages({package!r})")
     raise MissingRError(
-        f"R {found['r'].item()} was found at {found['home'].item()}, but it cannot load the "
-        f"package {package!r} ({found['reason'].item()}). {advice}"
+        f"R {found['r'][0]} was found at {found['home'][0]}, but it cannot load the "
+        f"package {package!r} ({found['reason'][0]}). {advice}"
     )
 
 
 def call(package: str, function: str, /, **arguments: Any) -> dict[str, Any]:
-    """Run a function of ``calls.R``, and return its named list as a dict of arrays.
+    """Run a function of ``calls.R``, and return its named list as a dict of arrays or texts.
 
     R's warnings become Python's, and an error inside R becomes a ValueError.
     """
@@ -71,7 +68,7 @@ def call(package: str, function: str, /, **arguments: Any) -> dict[str, Any]:
     for message in outcome["warnings"]:
         warnings.warn(f"{package} warns: {message}", RuntimeWarning, stacklevel=4)
     if "error" in outcome:
-        raise ValueError(f"R stopped in {package}: {outcome['error'].item()}")
+        raise ValueError(f"R stopped in {package}: {outcome['error'][0]}")
     return outcome["value"]
 
 
@@ -87,16 +84,14 @@ def _start() -> tuple[Any, Any]:
             "installs R and rpy2, and `conda activate ./.conda` puts them on the path. With an R "
             "of your own, set R_HOME to what `R RHOME` prints, and run: pip install rpy2"
         ) from error
-    code = r.parse(Path(__file__).with_name("calls.R").read_text(encoding="utf-8"))
-    return r, r.baseenv["eval"](code, r.baseenv["new.env"](parent=r.baseenv))
+    code = Path(__file__).with_name("calls.R").read_text(encoding="utf-8")
+    return r, r.evalr(code, envir=r.baseenv["new.env"](parent=r.baseenv))
 
 
 def _to_r(r: Any, value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return value
-    vector = r.FloatSexpVector.from_memoryview(
-        memoryview(value.astype(float, order="F").ravel("F"))
-    )
+    vector = r.FloatSexpVector.from_memoryview(value.astype(float).ravel("F").data)
     if value.ndim > 1:
         vector.do_slot_assign("dim", r.IntSexpVector(value.shape))
     return vector
@@ -106,9 +101,7 @@ def _from_r(r: Any, value: Any) -> Any:
     if isinstance(value, r.ListSexpVector):
         return {name: _from_r(r, item) for name, item in zip(value.names, value, strict=True)}
     if isinstance(value, r.StrSexpVector):
-        return np.array([None if item is r.NA_Character else item for item in value], dtype=object)
-    shape = tuple(value.do_slot("dim")) if "dim" in value.list_attrs() else -1
-    numbers = np.array(list(value)).reshape(shape, order="F")
-    if numbers.dtype == float:
-        numbers[np.isnan(numbers)] = np.nan  # R's NA is a kind of NaN that makes NumPy warn
-    return numbers
+        return [None if item is r.NA_Character else item for item in value]
+    if isinstance(value, r.FloatSexpVector):  # R's NA is a kind of NaN that makes NumPy warn
+        return np.where(np.isnan(value), np.nan, value)
+    return np.array(value, dtype=int)

@@ -1,21 +1,22 @@
 """Checks on the example inputs: live where the R package is installed, and else from its record."""
 
+import json
 from collections import Counter
 
 import numpy as np
 import pytest
 
 import heavytails as ht
-from heavytails.r.answers import read_record
+from heavytails.r.answers import RECORDS
 from tests.r.support import edges, separated
-from tests.support import shuffled
+from tests.support import reference_truth, shuffled
 from tools import record
 
 
 @pytest.mark.parametrize("package", record.CALLS)
 def test_the_record_holds_just_the_listed_calls_and_live_answers_confirm_it(package):
     sources = [answer.source for answer in record.CALLS[package]()]
-    stored = read_record(package)["answers"]
+    stored = json.loads((RECORDS / f"{package}.json").read_text())["answers"]
     assert {source.key for source in sources} == set(stored)
     assert {source.live for source in sources} == {ht.r.installed(package)}
     for source in (source for source in sources if source.live):
@@ -49,6 +50,14 @@ def test_pc_equals_pcalg_on_samples_small_enough_for_conflicts():
 def test_cpdag_equals_pcalg(name):
     graph = ht.r.example_graph(name)
     assert edges(ht.r.dag2cpdag(graph)) == edges(ht.graphs.cpdag(graph))
+
+
+@pytest.mark.parametrize("name", ht.r.EXAMPLES)
+def test_an_examples_graph_is_the_one_that_its_data_came_from(name):
+    graph, truth = ht.r.example_graph(name), reference_truth(name)
+    assert set(graph.subgraph(truth).edges(data="weight")) == set(truth.edges(data="weight"))
+    confounded = [list(graph[node]) for node, hidden in graph.nodes(data="hidden") if hidden]
+    assert confounded == [[pair["a"], pair["b"]] for pair in truth.graph["bidirected"]]
 
 
 def test_d_separation_equals_pcalg():
