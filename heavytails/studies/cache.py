@@ -11,6 +11,8 @@ import os
 import pickle
 import sys
 import sysconfig
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -35,19 +37,20 @@ _SOFTWARE = sha256(
 ).digest()
 
 
-def save(folder: Folder, entries: dict[Any, Any]) -> None:
-    """Write some entries to a file that is named by its own checksum."""
-    content = pickle.dumps(entries)
+def save(folder: Folder, key: object, value: object) -> None:
+    """Add a line to the folder's journal. It is compressed, and so carries a checksum."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    Path(folder, f"{sha256(content).hexdigest()}.pickle").write_bytes(content)
+    with Path(folder, "journal").open("ab") as journal:
+        journal.write(b"\n" + b64encode(zlib.compress(pickle.dumps({key: value}))))
 
 
 def load(folder: Folder) -> dict[Any, Any]:
-    """Return the entries of all the files that are whole and undamaged."""
+    """Return the entries of all the lines that are whole and undamaged."""
     entries: dict[Any, Any] = {}
-    for path in Path(folder).glob("*.pickle"):
-        if sha256(content := path.read_bytes()).hexdigest() == path.stem:
-            entries |= pickle.loads(content)
+    for journal in Path(folder).glob("journal"):
+        for line in journal.read_bytes().split():
+            with suppress(ValueError, zlib.error):
+                entries |= pickle.loads(zlib.decompress(b64decode(line)))
     return entries
 
 
@@ -102,8 +105,8 @@ def _parts(thing: Any) -> Any:
             return thing.__qualname__, thing.__bases__, _members(thing)
         case property(fget=function) | cached_property(func=function):
             return [function]
-        case nx.Graph():  # without the views that it stores when it is read
-            return type(thing), thing.graph, dict(thing.nodes.data()), list(thing.edges.data())
+        case nx.Graph():  # a copy lacks the views that a graph stores when it is read
+            return type(thing), vars(thing.copy())
         case MappingProxyType():
             return dict(thing)
         case _ if not isinstance(thing, type) and hasattr(thing, "__wrapped__"):

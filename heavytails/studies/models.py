@@ -3,36 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import special, stats
 
+from .._core.ancestry import ancestry
+from .._core.edges import Pair
 from .._core.options import check_choice, check_count
 from .._core.result import Result, edge_table
-from .._core.support import Floats, Name, Seed, nx
+from .._core.support import Floats, Seed, nx
 from ..models.sem import LinearSEM
 
-__all__ = ["MixedSEM", "random_bap", "random_sem", "wang_drton_sem"]
-
-# Each law as SciPy's name and its shape parameters.
-_ERRORS: dict[str, tuple[Any, ...]] = {
-    "gamma": ("gamma", 2),
-    "lognormal": ("lognorm", 1),
-    "uniform": ("uniform",),
-    "gaussian": ("norm",),
+_ERRORS = {
+    "gamma": partial(stats.gamma, 2),
+    "lognormal": partial(stats.lognorm, 1),
+    "uniform": stats.uniform,
+    "gaussian": stats.norm,
 }
 
 
 def _error_law(errors: str, scale: float = 1) -> Any:
     """A distribution with mean 0 and the given standard deviation."""
     check_choice("errors", errors, _ERRORS)
-    name, *shapes = _ERRORS[errors]
-    family = getattr(scipy.stats, name)
-    scale /= family.std(*shapes)
-    return family(*shapes, loc=-scale * family.mean(*shapes), scale=scale)
+    law = _ERRORS[errors]()
+    scale /= law.std()
+    return _ERRORS[errors](loc=-scale * law.mean(), scale=scale)
 
 
 def _signed(rng: np.random.Generator, low: float, high: float) -> float:
@@ -80,14 +79,14 @@ def random_sem(
     rng, names = np.random.default_rng(rng), _names(p)
     chance = min(5 / (p - 1), 0.5) if edge_probability is None else edge_probability
     pairs = list(combinations(names, 2))
-    edges = [pair for pair, u in zip(pairs, rng.random(len(pairs)), strict=True) if u < chance]
+    edges = [pair for pair in pairs if rng.random() < chance]
     hidden: list[str] = []
-    for pair in pairs if confounded else []:
-        if rng.random() < 2 / (3 * (p - 1)):
+    for pair in pairs:
+        if confounded and rng.random() < 2 / (3 * (p - 1)):
             hidden.append(f"H{len(hidden) + 1}")
             edges += [(hidden[-1], child) for child in pair]
     weights = {e: rng.uniform(0.1, 0.9) if positive else _signed(rng, 0.1, 0.9) for e in edges}
-    laws = noise if isinstance(noise, list | tuple) else [noise or scipy.stats.t(2)] * p
+    laws = noise if isinstance(noise, list | tuple) else [noise or stats.t(2)] * p
     by_name = dict(zip(names, laws, strict=True)) | dict.fromkeys(hidden, laws[0])
     return LinearSEM(weights, noise=by_name, hidden=hidden)
 
@@ -125,7 +124,7 @@ def wang_drton_sem(
     check_choice("graph", graph, ["random", "hub"])
     check_count("max_parents", max_parents, 1)
     rng, names = np.random.default_rng(rng), _names(p)
-    weights: dict[tuple[Name, Name], float] = {}
+    weights: dict[Pair, float] = {}
     for v in range(1, p):
         if graph == "hub":
             extra = rng.integers(3, size=int(v >= 3))
@@ -166,7 +165,7 @@ class MixedSEM:
         """Draw `n` independent rows."""
         p, rng = len(self.weights), np.random.default_rng(rng)
         normal = rng.multivariate_normal(np.zeros(p), self.correlation, n, method="cholesky")
-        errors = _error_law(self.errors).ppf(scipy.special.ndtr(normal))
+        errors = _error_law(self.errors).ppf(special.ndtr(normal))
         return pd.DataFrame(errors @ np.linalg.inv(np.eye(p) - self.weights), columns=_names(p))
 
 
@@ -209,8 +208,8 @@ def random_bap(
     weights, links = np.zeros((2, p, p))
     for i, j in rng.permutation(pairs)[: check_count("directed", directed, 0, len(pairs))]:
         weights[i, j] = _signed(rng, 0.6, 1)
-    barred = np.linalg.matrix_power(np.eye(p) + np.abs(weights), p) if ancestral else weights
-    free = [(i, j) for i, j in rng.permutation(pairs) if barred[i, j] == 0]
+    barred = ancestry(weights != 0) if ancestral else weights
+    free = [(i, j) for i, j in rng.permutation(pairs) if not barred[i, j]]
     for i, j in free[: check_count("bidirected", bidirected, 0)]:
         links[i, j] = links[j, i] = _signed(rng, 0.3, 0.5)
     while np.linalg.eigvalsh(np.eye(p) + links)[0] < 0.01:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping
-from itertools import groupby, product
+from itertools import product
 from typing import Any, TypeAlias
 
 import joblib
@@ -19,12 +19,9 @@ from .cache import Folder, fingerprint, load, save
 from .scenarios import Scenario
 from .scores import Named, Scores, check_scores
 
-__all__ = ["fits", "run"]
-
-Job: TypeAlias = tuple[Any, Any, int]  # the labels of a scenario and a method, and a repetition
-# The order, the error and the scores: under None, or under each name if there are several answers.
+# The order, the error and the scores, under a method's label or under each name in that label.
+# A failure is under None.
 Rows: TypeAlias = dict[Any, tuple[Any, ...]]
-_BATCH = 10  # repetitions that a worker does, and the cache stores, at a time
 
 
 def run(
@@ -61,7 +58,7 @@ def run(
         The source of randomness. Without it, a cached study reuses the seed of its first run.
     cache : path, optional
         A folder in which finished fits are kept, so that an interrupted study resumes. A fit is
-        redone if it failed, if its file is damaged, or if a function, anything that it refers to,
+        redone if it failed, if its record is damaged, or if a function, anything that it refers to,
         or an installed package has changed. Files and environment variables that a function
         reads are not watched. The folder holds pickles, so use only your own.
 
@@ -95,11 +92,10 @@ def run(
     table["failures"] = table["error"] != ""
     table["no_order"] = table["order"].isna() & ~table["failures"]
     table["error"] = table["error"].where(table["failures"])
-    groups, columns = table.groupby(["scenario", "method"], sort=False), dict[str, Any]()
-    for name in scores:
-        columns |= {name: groups[name].mean(), f"{name}_se": groups[name].sem()}
-    summary = pd.DataFrame(columns).join(groups[["no_order", "failures"]].sum())
-    return summary.join(groups["error"].first().fillna("")).reset_index()
+    groups = table.groupby(["scenario", "method"], sort=False)
+    means = [groups[name].agg(**{name: "mean", f"{name}_se": "sem"}) for name in scores]
+    counts, errors = groups[["no_order", "failures"]].sum(), groups["error"].first().fillna("")
+    return pd.concat([*means, counts, errors], axis=1).reset_index()
 
 
 def fits(
@@ -120,69 +116,69 @@ def fits(
         Columns ``scenario``, ``method``, ``repetition``, ``order``, ``error`` and the scores.
     """
     check_count("repetitions", repetitions, 1)
-    for option, functions in (("scenarios", scenarios), ("methods", methods)):
-        if not (isinstance(functions, Mapping) and all(map(callable, functions.values()))):
-            raise ValueError(f"{option} must be a dict from labels to functions.")
+    if not (isinstance(scenarios, Mapping) and isinstance(methods, Mapping)):
+        raise ValueError("scenarios and methods must each be a dict from labels to functions.")
     scores = check_scores(scores)
     methods = {m: reusable(f) for m, f in methods.items()}
     seed, done = int(np.random.default_rng(rng).integers(2**63)), load(cache) if cache else {}
     if cache and rng is None:
         seed = done.get("seed", seed)
-        save(cache, {"seed": seed})
+        save(cache, "seed", seed)
 
-    # A fit is known by the keys of its scenario and its method, and by its repetition.
-    s_key = {s: fingerprint((s, f, seed)) if cache else s for s, f in scenarios.items()}
-    m_key = {
-        m: fingerprint((f, scores, isinstance(m, tuple) and m)) if cache else m
-        for m, f in methods.items()
+    # A fit is filed under the key of its scenario and method, and its repetition.
+    keys = {
+        (s, m): fingerprint((s, scenarios[s], m, methods[m], scores, seed)) if cache else (s, m)
+        for s, m in product(scenarios, methods)
     }
-    tasks = []
-    for start, s in product(range(0, repetitions, _BATCH), scenarios):
-        batch = product(range(repetitions)[start : start + _BATCH], methods)
-        if todo := [(s, m, r) for r, m in batch if (s_key[s], m_key[m], r) not in done]:
-            tasks.append(joblib.delayed(_run_batch)(todo, scenarios[s], methods, scores, seed))
-    # One batch per task, so that no finished work waits in a worker, unsaved.
-    workers = joblib.Parallel(n_jobs=n_jobs, batch_size=1, return_as="generator_unordered")
-    for finished in progress(workers(tasks), "study", total=len(tasks)):
-        new = {(s_key[s], m_key[m], r): row for (s, m, r), row in finished.items()}
-        done |= new
-        if cache:  # A failure may pass, as a lack of memory does, so it is not kept.
-            save(
-                cache, {k: rows for k, rows in new.items() if not any(r[1] for r in rows.values())}
-            )
+    tasks = [
+        joblib.delayed(_fit_all)(s, r, scenarios[s], todo, scores, seed)
+        for r, s in product(range(repetitions), scenarios)
+        if (todo := {m: f for m, f in methods.items() if (keys[s, m], r) not in done})
+    ]
+    workers = joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
+    for s, r, finished in progress(workers(tasks), "study", total=len(tasks)):
+        for m, found in finished.items():
+            done[keys[s, m], r] = found
+            if cache and None not in found:  # A failure may pass, as a lack of memory does.
+                save(cache, (keys[s, m], r), found)
 
-    several = {key[1] for key, found in done.items() if key != "seed" and None not in found}
     rows = []
-    for s, m in product(scenarios, methods):
-        for name, r in product(m if m_key[m] in several else [m], range(repetitions)):
-            found = done[s_key[s], m_key[m], r]
+    for (s, m), key in keys.items():
+        answers = [done[key, r] for r in range(repetitions)]
+        several = set().union(*answers) - {m, None}
+        for name, (r, found) in product(m if several else [m], enumerate(answers)):
             rows.append((s, name, r, *(found.get(None) or found[name])))
     return pd.DataFrame(
         rows, columns=["scenario", "method", "repetition", "order", "error", *scores]
     )
 
 
-def _run_batch(
-    todo: list[Job], scenario: Scenario, methods: Mapping[Any, Method], scores: Named, seed: int
-) -> dict[Job, Rows]:
-    """Draw each repetition's data set once, and give every method a copy with shuffled columns."""
-    found: dict[Job, Rows] = {}
-    for (label, repetition), jobs in groupby(todo, key=lambda job: job[::2]):
-        with np.printoptions(legacy="1.25"):  # so that 50 and np.int64(50) draw equal data
-            rng = np.random.default_rng([seed, zlib.crc32(repr(label).encode()), repetition])
-        data, truth = scenario(rng)
-        data = as_frame(data)
-        shuffle, method_seed = rng.permutation(data.shape[1]), int(rng.integers(2**63))
-        for job in jobs:
-            try:
-                answer = seeded(methods[job[1]])(data.take(shuffle, axis=1), method_seed)
-                several = isinstance(job[1], tuple) and isinstance(answer, Mapping)
-                answers = {name: answer[name] for name in job[1]} if several else {None: answer}
-                found[job] = {
-                    name: (result.order, "", *(float(f(result, truth)) for f in scores.values()))
-                    for name, result in zip(answers, map(as_result, answers.values()), strict=True)
-                }
-            except Exception as error:
-                failure = f"{type(error).__name__}: {error}"
-                found[job] = {None: (None, failure, *[np.nan] * len(scores))}
-    return found
+def _fit_all(
+    label: Any,
+    repetition: int,
+    scenario: Scenario,
+    methods: Mapping[Any, Method],
+    scores: Named,
+    seed: int,
+) -> tuple[Any, int, dict[Any, Rows]]:
+    """Draw one data set, and give every method a copy with shuffled columns."""
+    with np.printoptions(legacy="1.25"):  # so that 50 and np.int64(50) draw equal data
+        rng = np.random.default_rng([seed, zlib.crc32(repr(label).encode()), repetition])
+    data, truth = scenario(rng)
+    data = as_frame(data)
+    shuffle, method_seed = rng.permutation(data.shape[1]), int(rng.integers(2**63))
+    found = {}
+    for m, method in methods.items():
+        try:
+            answer = seeded(method)(data.take(shuffle, axis=1), method_seed)
+            if isinstance(m, tuple) and isinstance(answer, Mapping):
+                results = {name: as_result(answer[name]) for name in m}
+            else:
+                results = {m: as_result(answer)}
+            found[m] = {
+                name: (result.order, "", *(float(f(result, truth)) for f in scores.values()))
+                for name, result in results.items()
+            }
+        except Exception as error:
+            found[m] = {None: (None, f"{type(error).__name__}: {error}", *[np.nan] * len(scores))}
+    return label, repetition, found

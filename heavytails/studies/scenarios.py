@@ -8,13 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import stats
 
-from .._core.support import Floats, nx
+from .._core.support import nx
 from ..models.sem import LinearSEM
 from .models import random_sem
-
-__all__ = ["regimes"]
 
 Draw: TypeAlias = "tuple[pd.DataFrame, nx.DiGraph]"
 Scenario: TypeAlias = Callable[[np.random.Generator], Draw]
@@ -38,7 +36,7 @@ def regimes(*, n: int = 1_000, p: int = 10) -> dict[str, Scenario]:
     >>> data.shape, len(truth)
     ((100, 4), 4)
     """
-    stats, linear = scipy.stats, partial(_draw, n=n, p=p)
+    linear = partial(_draw, n=n, p=p)
     scenarios: dict[str, Scenario] = {}
     for index in (1.5, 3.5):
         student = partial(linear, noise=stats.t(index))
@@ -56,7 +54,7 @@ def regimes(*, n: int = 1_000, p: int = 10) -> dict[str, Scenario]:
         "t, mixed indices": partial(_mixed_indices, n=n, p=p),
         "positive Pareto(1.5)": partial(positive, noise=stats.pareto(1.5)),
         "positive Pareto(3)": partial(positive, noise=stats.pareto(3)),
-        "max-linear": partial(positive, noise=stats.invweibull(2), mechanism=_maximum),
+        "max-linear": partial(positive, noise=stats.invweibull(2), mechanism=np.maximum),
         "log of positive Pareto(1.5)": partial(positive, noise=stats.pareto(1.5), margins=np.log),
     }
 
@@ -66,7 +64,7 @@ def _draw(
     *,
     n: int,
     p: int,
-    mechanism: Callable[[Floats, Floats, float], Floats] | None = None,
+    mechanism: Callable[[pd.Series, pd.Series], pd.Series] | None = None,
     margins: Callable[[pd.DataFrame], pd.DataFrame] | None = None,
     **options: Any,
 ) -> Draw:
@@ -74,26 +72,19 @@ def _draw(
     if mechanism is None:
         data = sem.sample(n, rng=rng)
     else:
-        noise = LinearSEM({}, noise=sem.noise).sample(n, rng=rng)
-        values = {name: column.to_numpy() for name, column in noise.items()}
+        data = LinearSEM({}, noise=sem.noise).sample(n, rng=rng)
         # The edges are listed by cause, in causal order, so each cause is complete when used.
         for (cause, effect), weight in sem.weights.items():
-            values[effect] = mechanism(values[effect], values[cause], weight)
-        data = pd.DataFrame(values)
+            data[effect] = mechanism(data[effect], weight * data[cause])
     return data if margins is None else margins(data), sem.graph
 
 
 def _mixed_indices(rng: np.random.Generator, *, n: int, p: int) -> Draw:
-    return _draw(rng, n=n, p=p, noise=[scipy.stats.t(index) for index in rng.uniform(1, 5, p)])
+    return _draw(rng, n=n, p=p, noise=[stats.t(index) for index in rng.uniform(1, 5, p)])
 
 
-def _add_extremes(effect: Floats, cause: Floats, weight: float) -> Floats:
-    low, high = np.quantile(cause, [0.05, 0.95])
-    return effect + weight * cause * ((cause < low) | (cause > high))
-
-
-def _maximum(effect: Floats, cause: Floats, weight: float) -> Floats:
-    return np.maximum(effect, weight * cause)
+def _add_extremes(effect: pd.Series, push: pd.Series) -> pd.Series:
+    return effect + push.mask(push.between(*push.quantile([0.05, 0.95])), 0)
 
 
 def _uniform_margins(data: pd.DataFrame) -> pd.DataFrame:

@@ -13,17 +13,8 @@ from .._core.options import check_choice
 from .._core.result import Result
 from .._core.support import nx
 
-Score: TypeAlias = Callable[[Result, "nx.DiGraph"], float]
-Named: TypeAlias = Mapping[str, Score]
+Named: TypeAlias = Mapping[str, Callable[[Result, "nx.DiGraph"], float]]
 Scores: TypeAlias = Iterable[str] | Named
-
-
-def _of_order(metric: Callable[..., float], result: Result, truth: nx.DiGraph) -> float:
-    return np.nan if result.order is None else metric(result.order, truth)
-
-
-def _of_edges(name: str, result: Result, truth: nx.DiGraph) -> float:
-    return np.nan if result.edges is None else metrics.edge_scores(result, truth)[name]
 
 
 def _kendall(order: tuple[str, ...], truth: nx.DiGraph) -> float:
@@ -32,12 +23,18 @@ def _kendall(order: tuple[str, ...], truth: nx.DiGraph) -> float:
     return metrics.kendall_tau(order, ancestors.index.tolist()) if ancestors.is_unique else np.nan
 
 
-_NAMED: Named = {
-    "q": partial(_of_order, metrics.is_valid_order),
-    "reversed": partial(_of_order, metrics.reversed_share),
-    "kendall": partial(_of_order, _kendall),
-    **{name: partial(_of_edges, name) for name in ("shd", "precision", "recall", "f1")},
+_OF_ORDER: dict[str, Callable[..., float]] = {
+    "q": metrics.is_valid_order,
+    "reversed": metrics.reversed_share,
+    "kendall": _kendall,
 }
+
+
+def _score(name: str, result: Result, truth: nx.DiGraph) -> float:
+    """Return NaN if the result lacks the order or the edges that the score needs."""
+    if name in _OF_ORDER:
+        return np.nan if result.order is None else _OF_ORDER[name](result.order, truth)
+    return np.nan if result.edges is None else metrics.edge_scores(result, truth)[name]
 
 
 def check_scores(scores: Scores) -> Named:
@@ -46,5 +43,5 @@ def check_scores(scores: Scores) -> Named:
         return scores
     names = [scores] if isinstance(scores, str) else list(scores)
     for name in names:
-        check_choice("score", name, _NAMED)
-    return {name: _NAMED[name] for name in names}
+        check_choice("score", name, [*_OF_ORDER, "shd", "precision", "recall", "f1"])
+    return {name: partial(_score, name) for name in names}

@@ -20,14 +20,12 @@ from .cache import Folder
 from .runner import fits
 from .scenarios import Draw, Scenario
 
-__all__ = ["gnecco_2018", "gnecco_published", "gnecco_scenarios"]
-
-# Pairs of (cause, effect). A letter is a hidden cause.
+# Pairs of cause and effect. A and B are hidden.
 _GRAPHS = {
-    "chain": "12 23 34 45",
-    "polytree": "13 23 24 35 56",
-    "non_polytree": "13 23 24 35 45 56",
-    "confounded": "12 23 34 A1 A2 B2 B3",
+    "chain": "X1 X2, X2 X3, X3 X4, X4 X5",
+    "polytree": "X1 X3, X2 X3, X2 X4, X3 X5, X5 X6",
+    "non_polytree": "X1 X3, X2 X3, X2 X4, X3 X5, X4 X5, X5 X6",
+    "confounded": "X1 X2, X2 X3, X3 X4, A X1, A X2, B X2, B X3",
 }
 
 
@@ -57,10 +55,8 @@ def gnecco_scenarios() -> dict[tuple[str, int, int, float], Scenario]:
 
 
 def _draw(pairs: str, n: int, noise: Any, b: float, rng: np.random.Generator) -> Draw:
-    edges: list[Any] = [
-        tuple(f"X{v}" if v.isdigit() else v for v in pair) for pair in pairs.split()
-    ]
-    weights = {edge: rng.uniform(0, 2 * b) for edge in edges}
+    edges = map(str.split, pairs.split(","))
+    weights = {(cause, effect): rng.uniform(0, 2 * b) for cause, effect in edges}
     sem = LinearSEM(weights, noise=noise, hidden=[v for v in "AB" if v in pairs])
     return sem.sample(n, rng=rng), sem.graph
 
@@ -95,12 +91,12 @@ def gnecco_2018(
     >>> gnecco_2018(repetitions=1, n_jobs=1, rng=0).shape
     (720, 6)
     """
-    algorithms = [algorithms] if isinstance(algorithms, str) else list(algorithms)
+    algorithms = (algorithms,) if isinstance(algorithms, str) else tuple(algorithms)
     for algorithm in algorithms:
         check_choice("algorithm", algorithm, ALGORITHMS)
     table = fits(
         gnecco_scenarios(),
-        {tuple(algorithms): partial(_all_orders, algorithms)},  # which share Γ
+        {algorithms: partial(_all_orders, algorithms)},  # which share Γ
         repetitions=repetitions,
         scores="q",
         n_jobs=n_jobs,
@@ -113,7 +109,7 @@ def gnecco_2018(
     return pd.DataFrame(rows, columns=["graph", "algorithm", "n", "alpha", "b", "q"])
 
 
-def _all_orders(algorithms: list[str], data: pd.DataFrame) -> dict[str, Result]:
+def _all_orders(algorithms: Iterable[str], data: pd.DataFrame) -> dict[str, Result]:
     table = Table(tuple(data), np.ascontiguousarray(data.to_numpy().T))  # which needs no check
     return tail_orders(table, algorithms=algorithms, tail="upper")
 

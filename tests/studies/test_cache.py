@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import heavytails as ht
-from heavytails.studies.cache import fingerprint
+from heavytails.studies.cache import fingerprint, load, save
 
 STUDY = """
 import os, pathlib, signal, sys
@@ -29,12 +29,12 @@ table.to_pickle("table")
 """
 
 
-def test_a_killed_study_resumes_and_redoes_only_the_batch_in_flight(tmp_path):
+def test_a_killed_study_resumes_and_redoes_only_the_fit_in_flight(tmp_path):
     (tmp_path / "kill").touch()
     assert subprocess.call([sys.executable, "-c", STUDY], cwd=tmp_path) == -signal.SIGKILL
     (tmp_path / "kill").unlink()
     subprocess.check_call([sys.executable, "-c", "# moved down a line\n" + STUDY], cwd=tmp_path)
-    assert (tmp_path / "calls").stat().st_size == 180 + 5
+    assert (tmp_path / "calls").stat().st_size == 180 + 1
     whole = ht.studies.run(
         ht.studies.regimes(n=50, p=3), {"m": ht.tail_order}, repetitions=10, n_jobs=1, rng=0
     )
@@ -124,7 +124,21 @@ def test_a_flipped_bit_changes_no_answer(tmp_path):
     for at in range(0, len(intact), 5):
         file.write_bytes(intact[:at] + bytes([intact[at] ^ 1]) + intact[at + 1 :])
         assert study(list, tmp_path).equals(expected)
-        assert file.read_bytes() == intact
+
+
+def test_a_line_that_was_cut_short_spoils_no_later_one(tmp_path):
+    save(tmp_path, "first", 1)
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-6])
+    save(tmp_path, "second", 2)
+    assert load(tmp_path) == {"second": 2}
+
+
+def test_adding_a_method_keeps_the_other_work(tmp_path):
+    options = {"repetitions": 3, "n_jobs": 1, "rng": 0, "cache": tmp_path}
+    for methods in ({"a": list}, {"a": list, "b": sorted}):
+        ht.studies.fits({"pair": pair}, methods, **options)
+    assert len((tmp_path / "journal").read_bytes().split()) == 6
 
 
 def test_only_the_fits_that_failed_are_redone(tmp_path):
