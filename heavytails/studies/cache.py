@@ -5,7 +5,6 @@ alone, so it misses an edit to a method, to a helper that it calls, or to a glob
 """
 
 import dis
-import importlib
 import io
 import os
 import pickle
@@ -66,8 +65,9 @@ def fingerprint(thing: object) -> str:
         _ByValue(stream).dump(thing)
     except (TypeError, AttributeError, pickle.PicklingError) as error:
         raise ValueError(
-            f"The cache cannot tell when {thing!r} changes, because it uses an object that "
-            f"cannot be pickled ({error}). Create that object inside the function, or use no cache."
+            f"The cache cannot tell when {thing!r} changes, because it cannot pickle all that this "
+            f"uses ({error}). Create such objects inside the function, keep imports outside it, "
+            "or use no cache."
         ) from error
     return sha256(_SOFTWARE + stream.getvalue()).hexdigest()
 
@@ -119,8 +119,7 @@ def _members(owner: type | ModuleType) -> dict[str, Any]:
 
 
 def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
-    """Yield the globals that code reads, and the modules that it imports."""
-    parent = ""
+    """Yield the globals that code reads. Refuse code that finds objects in any other way."""
     for step in dis.get_instructions(code):
         if isinstance(step.argval, CodeType):
             yield from _named(step.argval, scope)
@@ -128,11 +127,8 @@ def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
             if step.argval in ("globals", "eval", "exec"):
                 raise TypeError(f"whatever {step.argval} finds")
             yield scope.get(step.argval)
-        elif step.opname in ("IMPORT_NAME", "IMPORT_FROM"):
-            parent = step.argval if step.opname == "IMPORT_NAME" else parent
-            for name in (parent, f"{parent}.{step.argval}", f".{parent}"):
-                with suppress(ImportError, TypeError, ValueError):
-                    yield importlib.import_module(name, scope.get("__package__"))
+        elif step.opname == "IMPORT_NAME":
+            raise TypeError(f"what `import {step.argval}` finds inside a function")
 
 
 def _is_library(module: str | None) -> bool:

@@ -78,7 +78,6 @@ def test_without_a_seed_the_first_run_is_resumed(tmp_path):
         "class M:\n    def fit(self, d): return {}\nmethod = M().fit",
         "class M:\n    @staticmethod\n    def k(): return {}\ndef method(d): return M.k()",
         "import own\nown.f = lambda: {}\ndef method(d): return own.f()",
-        "import own\nown.f = lambda: {}\ndef method(d):\n    from own import f\n    return f()",
         "import own\nown.K = {}\ndef method(d): return getattr(own, 'K')",
         "import numpy\nR = numpy.random.RandomState({})\ndef method(d): return R",
         "K = dict.fromkeys('ab'[::3 - 2 * {}])\ndef method(d): return list(K)",
@@ -164,6 +163,16 @@ def test_a_shorter_study_is_the_start_of_a_longer_one(tmp_path):
 def test_code_that_looks_up_names_at_run_time_is_refused():
     with pytest.raises(ValueError, match="cannot tell when"):
         fingerprint(lambda data: globals()["pair"])
+
+
+def test_an_import_inside_a_function_is_refused():
+    def method(data):
+        from own import order
+
+        return order(data)
+
+    with pytest.raises(ValueError, match=r"`import own`.*keep imports outside"):
+        fingerprint(method)
 
 
 def test_using_a_model_does_not_change_its_fingerprint():
