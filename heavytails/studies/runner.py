@@ -67,7 +67,7 @@ def run(
     DataFrame
         A row for each ``scenario`` and ``method``, with the mean of each score and its Monte
         Carlo standard error (``q`` and ``q_se``, say). The means leave out fits that raised,
-        which are counted in ``failures`` with the first message in ``error``, and NaN scores.
+        which are counted in ``failures`` with one of their messages in ``error``, and NaN scores.
         ``no_order`` counts the fits that left the order open.
 
     Examples
@@ -91,10 +91,9 @@ def run(
     )
     table["failures"] = table["error"] != ""
     table["no_order"] = table["order"].isna() & ~table["failures"]
-    table["error"] = table["error"].where(table["failures"])
     groups = table.groupby(["scenario", "method"], sort=False)
     means = [groups[name].agg(**{name: "mean", f"{name}_se": "sem"}) for name in scores]
-    counts, errors = groups[["no_order", "failures"]].sum(), groups["error"].first().fillna("")
+    counts, errors = groups[["no_order", "failures"]].sum(), groups["error"].max()
     return pd.concat([*means, counts, errors], axis=1).reset_index()
 
 
