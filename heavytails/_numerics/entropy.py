@@ -23,8 +23,8 @@ _TINY = 1e-6
 _FEW_ROWS = 200  # with fewer, skew and light tails can never pay that price, so the two are mixed
 
 
-def total_entropy(samples: NDArray[np.floating]) -> tuple[Floats, Singles]:
-    """Return n times the entropy of each row, and its `student_width`."""
+def total_entropy(samples: NDArray[np.floating]) -> Floats:
+    """Return n times the entropy of each row."""
     n, ordered = samples.shape[1], np.sort(samples.clip(-1e12, 1e12).astype(np.float32))
     width = student_width(ordered)
     # log(1 + x) is five times as fast as log1p, and its rounding averages out over a row.
@@ -32,9 +32,9 @@ def total_entropy(samples: NDArray[np.floating]) -> tuple[Floats, Singles]:
     by_student = np.log(width) + _student_entropy(logs)
     by_spacings = spacing_entropy(ordered)
     if n < _FEW_ROWS:
-        return (n * by_student + 3 * by_spacings) / 4, width
+        return (n * by_student + 3 * by_spacings) / 4
     price = 6 + 0.4 * n**0.5  # nats: a law of free shape also fits chance
-    return np.minimum(n * by_student, by_spacings + price), width
+    return np.minimum(n * by_student, by_spacings + price)
 
 
 def spacing_entropy(ordered: Singles) -> Floats:

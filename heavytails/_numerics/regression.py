@@ -11,21 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.support import Floats
-from .entropy import Singles, student_width, total_entropy
+from .entropy import Singles, student_width
 
 _EXTREME = 10.0  # typical sizes, at which a row's weight is halved: no light tail gets that far
-# Nats. Under a linear model, reweighting gains little on its start. A huge gain means that the fit
-# has locked on to some rows and given up on the rest, as when effects are maxima. So beyond this
-# much, only the logarithm of a gain counts.
-_LINEAR_GAIN = 8.0
 
 Reals = NDArray[np.floating]
 
 
 class RobustFit(NamedTuple):
-    """For each regression of a stack: n times its residual's entropy, and what led to it."""
+    """The slopes and the residuals of each regression of a stack."""
 
-    entropy: Floats
     slopes: Floats
     residuals: Singles
 
@@ -35,16 +30,12 @@ def robust_fit(design: Floats, start: Floats, prior: Floats, rounds: int) -> Rob
 
     The first fit has the row weights `start`. Each round then has `prior` times `student_weights`.
     """
-    slopes, residuals = _weighted_fit(design, start)
-    first, width = total_entropy(residuals)
+    fit = _weighted_fit(design, start)
     for done in range(rounds):
-        if done and done % 2 == 0:
-            width = student_width(np.sort(residuals, axis=1))
-        weights = prior * student_weights(residuals, width[:, None])
-        slopes, residuals = _weighted_fit(design, weights)
-    last = total_entropy(residuals)[0]
-    entropy = first - _LINEAR_GAIN * np.log1p(np.maximum(first - last, 0) / _LINEAR_GAIN)
-    return RobustFit(entropy, slopes, residuals)
+        if done % 2 == 0:  # the width changes slowly
+            width = student_width(np.sort(fit.residuals))
+        fit = _weighted_fit(design, prior * student_weights(fit.residuals, width[:, None]))
+    return fit
 
 
 def quick_fit(design: Floats) -> RobustFit:
@@ -69,11 +60,11 @@ def sandwich(residuals: Reals, student: Reals, prior: Floats | float = 1.0) -> F
     return np.square(weights * residuals).mean(axis=-1) * total / curvature**2
 
 
-def _weighted_fit(design: Floats, weights: Floats) -> tuple[Floats, Singles]:
-    """Solve weighted least squares, and return the slopes and the residuals."""
+def _weighted_fit(design: Floats, weights: Floats) -> RobustFit:
+    """Solve weighted least squares."""
     moments = (design[:, :-1] * weights[:, None]) @ design.mT
     diagonal = np.einsum("kii->ki", moments[:, :, :-1])
     diagonal[:] = diagonal * (1 + 1e-12) + 1e-30  # the rows of padding are zero
     slopes = np.linalg.solve(moments[:, :, :-1], moments[:, :, -1:])[..., 0]
     residuals = design[:, -1] - (slopes[:, None] @ design[:, :-1])[:, 0]
-    return slopes, residuals.clip(-1e12, 1e12).astype(np.float32)
+    return RobustFit(slopes, residuals.clip(-1e12, 1e12).astype(np.float32))

@@ -104,7 +104,7 @@ def test_bad_precedence_is_refused():
 )
 def test_entropy_is_close_to_the_exact_value(law):
     values = law.rvs((1, 40_000), random_state=0).astype(np.float32)
-    assert total_entropy(values)[0][0] / 40_000 == pytest.approx(law.entropy(), abs=0.04)
+    assert total_entropy(values)[0] / 40_000 == pytest.approx(law.entropy(), abs=0.04)
 
 
 def test_the_canonical_layout_ignores_the_given_one():

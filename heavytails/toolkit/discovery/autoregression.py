@@ -12,7 +12,6 @@ import scipy
 from ..._core.ranks import ranks_of
 from ..._core.support import Floats, progress
 from ..._core.table import MIN_ROWS, Table
-from ..._core.timeline import lagged
 from ..._numerics.regression import student_weights
 from ..._numerics.scaling import standardise
 from .clock import EXTREME, detrended, size
@@ -51,6 +50,7 @@ class Autoregression:
 
     def __init__(self, table: Table, depth: int, scale: str) -> None:
         self.table, self.depth, self.scale = table, depth, scale
+        self.shift = table.timeline.shift
         columns = table.columns.copy()
         for column in columns:
             column[~np.isnan(column)] = on_scale(column[~np.isnan(column)], scale)
@@ -65,12 +65,6 @@ class Autoregression:
         shocks = np.nan_to_num([self.shift(scores, lag + 1) for lag in range(depth)])
         self.fits = [self._with_others(v, shocks) for v in progress(range(table.p), "Lags")]
         self.innovations = np.array([fit.residuals for fit in self.fits])
-
-    def shift(self, values: Floats, lag: int) -> Floats:
-        """Return the values of `lag` steps earlier, or NaN."""
-        line, shifted = self.table.timeline, np.empty_like(values)
-        shifted[..., line.order] = lagged(line.lay(values), lag)[..., line.rows >= 0]
-        return shifted
 
     def fit(self, v: int, terms: list[Term]) -> Fit:
         """Regress a series on some terms, in the rows that have all their values."""

@@ -43,7 +43,7 @@ def fit_curves(y: Floats, terms: Terms) -> tuple[Floats, Floats, Floats]:
 def curve_gains(y: Column, terms: Terms) -> list[float]:
     """Return the gains of the two curves and of Poisson counts, less a nat for each parameter."""
     *noises, sigma = fit_curves(y.target, terms)
-    additive, scaled = y.entropy - _FEE - total_entropy(np.array(noises))[0]
+    additive, scaled = y.entropy - _FEE - total_entropy(np.array(noises))
     mean, spread, line = (len(_design(terms, share)) - 1 for share in (1, 1 / 2, 0))
     poisson = _poisson_gain(y, _design(terms, 0))
     return [additive - mean, scaled - np.log(sigma).sum() - mean - spread, poisson - line]

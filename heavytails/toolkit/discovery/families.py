@@ -18,7 +18,8 @@ import numpy as np
 
 from ..._core.support import Floats
 from ..._core.table import Table
-from ..._numerics.regression import RobustFit, robust_fit
+from ..._numerics.entropy import Singles, total_entropy
+from ..._numerics.regression import robust_fit
 from .curves import curve_gains
 from .scales import Column
 
@@ -66,7 +67,8 @@ class Families:
         while new:
             size = 1 + _BLOCK // (self.table.n * (len(new[-1][1]) + 2))
             new, batch = new[:-size], new[-size:]
-            fitted = zip(batch, self.copulas(batch), self.lines(batch).entropy, strict=True)
+            entropies = total_entropy(self.noises(batch))
+            fitted = zip(batch, self.copulas(batch), entropies, strict=True)
             self._fits |= {family: self._best_model(*family, *rest) for family, *rest in fitted}
         return [self._fits[family] for family in wanted]
 
@@ -97,13 +99,14 @@ class Families:
                     active.add(offer)
         return [found[offer] for offer in offers]
 
-    def lines(self, families: list[Family], rounds: int = 2) -> RobustFit:
-        """Regress each variable on its parents and a constant, from a start with damped rows."""
+    def noises(self, families: list[Family], rounds: int = 2) -> Singles:
+        """Return the residuals of each variable on its parents and a constant."""
         n = self.table.n
         design = _stacked([[self.column(u).regressors for u in us] for _, us in families], n, 2)
         design[:, -2], design[:, -1] = 1, [self.column(v).target for v, _ in families]
         sizes = np.einsum("fkn,fkn->fn", design, design)
-        return robust_fit(design, 1 / (1 + sizes / np.sqrt(n)), 1 / (1 + sizes / _CEILING), rounds)
+        start = 1 / (1 + sizes / np.sqrt(n))  # damps the extreme rows
+        return robust_fit(design, start, 1 / (1 + sizes / _CEILING), rounds).residuals
 
     def copulas(self, families: list[Family]) -> Floats:
         """Return −n/2 Σ log(1 − ρ²), over the canonical correlations of the normal scores."""

@@ -14,6 +14,7 @@ from ..._numerics.scaling import median
 
 DEGREE = 6  # with 4, the reverse of a sine passes
 TEST_ROWS = 2_000  # with more, the test rejects for flaws that are too small to matter
+_BLUR = 0.2, 2.0  # median sizes: from what a Gaussian gets, to the most for a heavy tail
 
 
 def dependence(x: Floats, y: Floats, degree: int = DEGREE) -> float:
@@ -25,7 +26,7 @@ def dependence(x: Floats, y: Floats, degree: int = DEGREE) -> float:
 def blurred(noise: Floats) -> Floats:
     """Add independent noise, since at a law's sharp edge the least error of a fit would show."""
     typical = median(np.abs(noise))
-    width = min(np.abs(noise).mean() - typical, 2 * typical)  # slight, unless a tail is heavy
+    width = typical * np.clip(np.abs(noise).mean() / typical - 1, *_BLUR)
     return noise + width * np.random.default_rng(1234).normal(size=len(noise))
 
 

@@ -26,7 +26,6 @@ _SEARCH_SHARE = 0.6  # of the price of an edge, since even weak edges help to or
 _FIT_LEVEL = 0.01  # the chance that a true linear model fails its test
 _CLEAR = 0.1  # a smaller correlation with a noise may be no more than the misfit of a curve
 _TOLERANCE = 0.01  # nats: a smaller gain is rounding error
-_OTHER_ROOTS = 4  # tried in a wide table, out of the variables that their parent tells least
 _MOST_SWEEPS = 8  # three are usual
 
 
@@ -55,7 +54,7 @@ class Search:
         if self.narrow and 2 * sum(fit.model == "copula" for fit in fits) >= len(fits):
             # Gaussian data mislead DirectLiNGAM, and single moves cannot cross their plateaus.
             other = Search(self.families, self.knowledge, self.most)
-            other._climb(self.screen.sparsest_order(2 * self.price))
+            other._climb(self.screen.minimum_degree_order(2 * self.price))
             return other if other.graph()[1] > total else self
         return self
 
@@ -133,7 +132,7 @@ class Search:
         for (v, parents), fit in zip(chosen, self.families.fits(chosen), strict=True):
             if parents and (fit.model == "curve" or self.families.table.few_valued[v]):
                 return False
-        noises = [blurred(noise) for noise in self.families.lines(chosen, rounds=8).residuals]
+        noises = [blurred(noise) for noise in self.families.noises(chosen, rounds=8)]
         bends = self.screen.bends() if self.p <= NARROW else [frozenset()] * self.p
         pairs = [(u, v) for v, us in chosen for u in us | bends[v] if self.place[u] < self.place[v]]
         p_values = [
@@ -172,13 +171,4 @@ class Search:
         cost = np.full((self.p, self.p), np.nan)
         cost[self.candidates] = [-round(fit.gain, 2) for fit in self.families.fits(singles)]
         everyone = np.arange(self.p)
-
-        def total(order: Ints) -> float:
-            self.start(order)
-            return self.graph()[1]
-
-        # One weak false edge can put a whole branch ahead of the root, so try several starts.
-        trees = [cheapest_tree(cost)]
-        for root in np.argsort(-cost[everyone, trees[0]])[:_OTHER_ROOTS]:
-            trees.append(cheapest_tree(np.where(everyone[:, None] == root, np.nan, cost)))
-        return max((obeying(everyone, everyone[:, None] == tree) for tree in trees), key=total)
+        return obeying(everyone, everyone[:, None] == cheapest_tree(cost))

@@ -90,7 +90,7 @@ class Column:
     @cached_property
     def entropy(self) -> float:
         """The number of rows times the entropy of the `target`."""
-        return total_entropy(self.target[None])[0][0]
+        return total_entropy(self.target[None])[0]
 
     @cached_property
     def scores(self) -> Floats:

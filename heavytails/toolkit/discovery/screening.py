@@ -37,22 +37,16 @@ class Screen:
             picked.append(u)
         return frozenset(picked)
 
-    def sparsest_order(self, least: float) -> Ints:
-        """Put last, again and again, the variable whose removal leaves the fewest links in all.
+    def minimum_degree_order(self, least: float) -> Ints:
+        """Put last, again and again, the variable with the fewest links among those left.
 
-        A link is a partial correlation whose squared z is above `least`. The variable's own links
-        count too, and settle ties.
+        A link is a partial correlation whose squared z is above `least`.
         """
         left, order = list(range(self.p)), list[int]()
-
-        def links(variables: list[int]) -> Bools:
-            precision = np.linalg.inv(self.correlation[np.ix_(variables, variables)])
-            return self.n * precision**2 > least * np.outer(*[precision.diagonal()] * 2)
-
         while left:
-            own = links(left).sum(axis=1)
-            rest = [links(left[:k] + left[k + 1 :]).sum() / 2 for k in range(len(left))]
-            order.insert(0, left.pop(np.lexsort([own, own + rest])[0]))
+            precision = np.linalg.inv(self.correlation[left][:, left])
+            squares = self.n * precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+            order.insert(0, left.pop(np.sum(squares > least, axis=1).argmin()))
         return np.array(order)
 
     def bends(self) -> list[Parents]:
