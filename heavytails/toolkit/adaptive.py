@@ -80,7 +80,7 @@ def adaptive_lingam(
     graph = best_graph(table, knowledge, scale)
     return Result(
         **table.counts,
-        order=tuple(graph.families.table.names[v] for v in graph.order),
+        order=graph.order,
         edges=edge_table(graph.families.table.names, graph.weights),
         variables=table.names,
         method="Adaptive LiNGAM",

@@ -112,7 +112,7 @@ def high_dim_lingam(
         notes = ["The scale-free rule needs no degree or cutoff, and used none."] if unused else []
     return Result(
         **table.counts,
-        order=tuple(graph.families.table.names[v] for v in graph.order),
+        order=graph.order,
         edges=edge_table(graph.families.table.names, graph.weights),
         variables=table.names,
         method="High-dimensional LiNGAM",

@@ -91,7 +91,7 @@ def discover(
     The method is this package's own. No check can see selection of the rows, feedback within a
     row, a hidden cause that one column measures closely, or one that reaches a quick series before
     a slow one. Shape gives no arrow with fewer than 200 rows. Curves are tried for up to 100
-    columns, on at most 10,000 rows. Lagged effects are found by their linear part.
+    columns, on at most 5,000 rows. Lagged effects are found by their linear part.
 
     Examples
     --------
@@ -154,13 +154,13 @@ def analyse(
     if scale != "raw" and edges["weight"].notna().any():
         notes.append(scale_note(scale))
     # Arrows in time can overrule the order within a row, and can feed back.
-    order = [table.names.index(graph.families.table.names[v]) for v in graph.order]
+    order = [table.names.index(name) for name in graph.order]
     arrows = adjacency(range(table.p), [link[:2] for link in links if link.kind == "directed"])
     arrows |= knowledge.required
     feedback = depth and ancestry(arrows).diagonal().any()
     return Result(
         **sample.counts,
-        order=None if feedback else tuple(table.names[v] for v in obeying(np.array(order), arrows)),
+        order=None if feedback else table.named(obeying(np.array(order), arrows)),
         edges=edges,
         variables=table.names,
         method="discover",

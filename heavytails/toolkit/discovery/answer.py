@@ -1,6 +1,6 @@
 """What the user reads: the table of edges, the notes, and the checks."""
 
-from typing import Any
+from heapq import nlargest
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from .judge import FEWEST_ROWS, Link
 from .search import Graph
 
 _SUGGESTED, _CONSIDERED = 3, 30  # open links
+_TYPES = {"weight": float, "lag": int, "leans": bool, "evidence": float, "n_rows": int}
 
 
 def edge_frame(links: list[Link], names: tuple[Name, ...]) -> pd.DataFrame:
     """Put links in a table: the arrows first, and the clearest first among each kind."""
-    rows: list[tuple[Any, ...]] = []
+    rows = []
     for link in links:
         ends = [names[link.source], names[link.target]]
         if link.kind == "undirected":  # a slope would take the direction for granted
@@ -24,13 +25,7 @@ def edge_frame(links: list[Link], names: tuple[Name, ...]) -> pd.DataFrame:
             ends = ends if link.leans else sorted(ends, key=str)
         rows.append((*ends, *link[2:]))
     rows.sort(key=lambda row: (row[2] != "directed", -round(row[7]), str(row[:2]), row[4]))
-    cells = np.fromiter((cell for row in rows for cell in row), object).reshape(
-        -1, len(Link._fields)
-    )
-    types = object, object, object, float, int, bool, object, float, object, int
-    return pd.DataFrame(
-        {k: pd.Series(c, dtype=t) for k, c, t in zip(Link._fields, cells.T, types, strict=True)}
-    )
+    return pd.DataFrame(rows, columns=Link._fields, dtype=object).astype(_TYPES)
 
 
 def scale_note(scale: str) -> str:
@@ -47,11 +42,10 @@ def advice(links: list[Link], names: tuple[Name, ...], order: list[int]) -> list
     left = [link[:2] for link in links if link.kind == "undirected"]
     if not left:
         return []
-    busiest = sorted(left, key=lambda pair: -near.degree[pair[0]] - near.degree[pair[1]])[
-        :_CONSIDERED
-    ]
-    busiest.sort(key=lambda pair: -len(meek_rules(near, [*arrows, pair], knowledge=True)))
-    chosen = busiest[:_SUGGESTED]
+    busiest = nlargest(_CONSIDERED, left, key=lambda pair: len(near.edges(pair)))
+    chosen = nlargest(
+        _SUGGESTED, busiest, key=lambda pair: len(meek_rules(near, [*arrows, pair], knowledge=True))
+    )
     pairs = ", ".join(f"{names[a]} — {names[b]}" for a, b in chosen)
     tiers = [[names[v]] for v in order if v in np.ravel(chosen)]
     return [
@@ -66,12 +60,11 @@ def checks(graph: Graph, rows: Dependence) -> pd.DataFrame:
     """List the checks that decide what can be shown, and what each found."""
     enough, scale = graph.families.table.n >= FEWEST_ROWS, graph.families.scale
     alike = f"{rows.symptom}." if rows else "Neighbouring rows are no more alike than others."
-    has, verdict = "has" if enough else "lacks", "pass" if graph.linear else "fail"
-    length = f"The table {has} the {FEWEST_ROWS} rows that a test of a model needs."
-    model = f"Straight lines with independent noise {verdict} their test, on the {scale} scale."
-    found = {
-        "check": ["Independent rows", "Enough rows", "One linear model"],
-        "passed": [not rows, enough, graph.linear],
-        "finding": [alike, length, model],
-    }
-    return pd.DataFrame(found)
+    length = f"A test of a model needs {FEWEST_ROWS} rows."
+    model = f"Straight lines were tested for independent noise, on the {scale} scale."
+    found = [
+        ("Independent rows", not rows, alike),
+        ("Enough rows", enough, length),
+        ("One linear model", graph.linear, model),
+    ]
+    return pd.DataFrame(found, columns=["check", "passed", "finding"])

@@ -1,6 +1,7 @@
 """Trends, breaks and cycles. Two series that share any of them are correlated without a link."""
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from ..._core.support import Floats, Ints
@@ -30,21 +31,22 @@ def detrended(table: Table, values: Floats) -> Floats:
     nuisance, line = table.nuisance, table.timeline
     rest = nuisance.residuals(values)
     weights = np.fmax.reduce(np.abs(rest) / size(rest) / EXTREME, initial=1) ** -2
+    rest = nuisance.residuals(values, weights)
     if line.panel:  # whose level for each time does all that a clock could
-        return nuisance.residuals(values, weights)
-    times = line.times[line.order.argsort()]
+        return rest
+
+    times, most = line.times[line.order.argsort()], min(_MOST_TERMS, table.n // _ROWS_PER_TERM)
     degree = min(round(table.n ** (1 / 3)), 10, table.n // 15)
     trend = np.polynomial.legendre.legvander(2 * times / times.max() - 1, degree).T
-    basis = np.vstack([trend, times >= _breaks(_bounded(values), times)[:, None]])
-    values = nuisance.residuals(values, weights)
-    for _ in range(min(_MOST_TERMS, table.n // _ROWS_PER_TERM) + 1):
+    basis = np.vstack([trend, times > _breaks(_bounded(values), times, most)[:, None]])
+    for _ in range(most + 1):
         terms = nuisance.residuals(basis, weights)
         weighted = terms * weights
-        slopes = np.linalg.lstsq(weighted @ terms.T, weighted @ np.nan_to_num(values).T, 1e-9)[0]
-        rest = values - slopes.T @ terms
+        slopes = np.linalg.lstsq(weighted @ terms.T, weighted @ np.nan_to_num(rest).T, 1e-9)[0]
+        rest -= slopes.T @ terms
         if (wave := _cycle(_bounded(rest), times)) is None:
             break
-        basis = np.vstack([basis, wave, wave * times / times.max()])  # its height may drift
+        basis = np.vstack([basis, wave])
     return rest
 
 
@@ -53,15 +55,14 @@ def _bounded(values: Floats) -> Floats:
     return np.nan_to_num(centred / size(centred)).clip(-EXTREME, EXTREME)
 
 
-def _breaks(values: Floats, times: Ints) -> Ints:
-    """Find the times at which a series' mean over a short window jumps far more than is usual."""
+def _breaks(values: Floats, times: Ints, most: int) -> Ints:
+    """Find the times after which a series' mean over a short window jumps far more than usual."""
     width = np.clip(len(times) // 12, 4, 30)
-    sums = values[:, times.argsort()].cumsum(axis=1)
-    jumps = np.abs(sums[:, 2 * width :] - 2 * sums[:, width:-width] + sums[:, : -2 * width])
-    heights = (jumps / (np.median(jumps, axis=1, keepdims=True) + 1e-9)).max(axis=0)
+    means = pd.DataFrame(values.T, times).sort_index().rolling(width).mean()
+    jumps = means.diff(-width).abs()
+    heights = (jumps / (jumps.median() + 1e-9)).max(axis=1)
     peaks = scipy.signal.find_peaks(heights, height=_CLEAR_JUMP, distance=width)[0]
-    most = min(_MOST_TERMS, len(times) // _ROWS_PER_TERM)
-    return np.sort(times)[peaks[np.argsort(-heights[peaks])[:most]] + width + 1]
+    return heights.iloc[peaks].nlargest(most).index.to_numpy()
 
 
 def _cycle(values: Floats, times: Ints) -> Floats | None:

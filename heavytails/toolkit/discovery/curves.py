@@ -29,13 +29,12 @@ def fit_curves(y: Floats, terms: Terms) -> tuple[Floats, Floats, Floats]:
         return (_FREEDOM + 1) / (_FREEDOM * sigma**2 + residual**2)
 
     residual = y
-    for _ in range(3):
+    for _ in range(2):
         sigma = np.full(len(y), _SIGMA * typical_size(residual) + 1e-9)
         residual = additive = y - _fitted(mean, y, weights())
-    for _ in range(2):
-        for _ in range(2):  # Fisher's scoring
-            working = np.log(sigma) + (weights() * residual**2 - 1) / _INFORMATION
-            sigma = np.exp(_fitted(spread, working, np.ones(len(y))).clip(-20, 60))
+    for _ in range(3):  # a step of Fisher's scoring for σ, and one for f
+        working = np.log(sigma) + (weights() * residual**2 - 1) / _INFORMATION
+        sigma = np.exp(_fitted(spread, working, np.ones(len(y))).clip(-20, 60))
         residual = y - _fitted(mean, y, weights())
     return additive, residual / sigma, sigma
 

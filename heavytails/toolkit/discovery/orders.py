@@ -4,7 +4,6 @@ import numpy as np
 import scipy
 
 from ..._core.knowledge import Knowledge
-from ..._core.ranks import ranks_of
 from ..._core.support import Ints, progress
 from ..._core.table import Table
 from ..._numerics.parents import pruned_weights
@@ -12,10 +11,8 @@ from ..._numerics.scaling import standardise
 from ...graphs.arborescence import cheapest_tree
 from ...methods.direct import direct_order
 from ...methods.ordered import obeying
-from .curves import fit_curves
 from .families import Families, Family, Parents
 from .independence import DEGREE, blurred, dependence
-from .scales import MOST_WAVES
 from .screening import Screen
 
 NARROW = 100  # columns. Beyond that, DirectLiNGAM and curves are too slow.
@@ -24,7 +21,6 @@ _EXTREME = 20  # typical sizes, at which a row is halved, so that it cannot make
 _FALSE_LINK = 0.02  # the chance that a column of pure noise is linked
 _SEARCH_SHARE = 0.6  # of the price of an edge, since even weak edges help to order
 _FIT_LEVEL = 0.01  # the chance that a true linear model fails its test
-_CLEAR = 0.1  # a smaller correlation with a noise may be no more than the misfit of a curve
 _TOLERANCE = 0.01  # nats: a smaller gain is rounding error
 _MOST_SWEEPS = 8  # three are usual
 
@@ -111,20 +107,6 @@ class Search:
             if not sum(self._move(v) for v in progress(range(self.p), "Ordering")):
                 return sweep > 0
         return True
-
-    def overlooked(self, v: int, parents: Parents) -> Parents:
-        """Find the earlier variables that the noise of v's curves clearly goes with.
-
-        Where no model is right, the best one can gain less with a true parent than without.
-        """
-        own, *columns = map(self.families.column, [v, *parents])
-        if not parents or self.families.table.few_valued[v]:
-            return frozenset()
-        noise = fit_curves(own.target, [(column, MOST_WAVES) for column in columns])[0]
-        r = np.dot(self.screen.compressed, standardise(ranks_of(noise[None]))[0]) / self.screen.n
-        allowed = (self.place < self.place[v]) & ~self.knowledge.forbidden[:, v]
-        clear = r**2 > max(_CLEAR**2, 4 * self.price / self.screen.n)
-        return frozenset(np.flatnonzero(clear & allowed).tolist())
 
     def fits(self) -> bool:
         """Test that lines are the best models, and leave noise independent of earlier variables."""

@@ -4,8 +4,8 @@ Besides the data as given and their logarithm, each scale replaces the ranks of 
 quantiles of one law.
 """
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import scipy
@@ -14,15 +14,16 @@ from ..._core.support import Floats
 from ..._numerics.entropy import total_entropy
 from ..._numerics.scaling import median, standardise
 
-_LAWS: dict[str, Callable[[Floats], Floats]] = {
-    "normal": lambda u: scipy.special.ndtri(u),
-    "t(4)": lambda u: scipy.special.stdtrit(4, u),
-    "t(2)": lambda u: scipy.special.stdtrit(2, u),
-    "t(1)": lambda u: scipy.special.stdtrit(1, u),
-    "triangular": lambda u: np.sign(u - 0.5) * (1 - np.sqrt(1 - np.abs(2 * u - 1))),
-    "Gumbel": lambda u: -np.log(-np.log(u)),
-    "Fréchet(3)": lambda u: (-np.log(u)) ** (-1 / 3),
-    "Fréchet(1.5)": lambda u: (-np.log(u)) ** (-1 / 1.5),
+# Each law as SciPy's name and its shape parameters.
+_LAWS: dict[str, tuple[Any, ...]] = {
+    "normal": ("norm",),
+    "t(4)": ("t", 4),
+    "t(2)": ("t", 2),
+    "t(1)": ("cauchy",),
+    "triangular": ("triang", 0.5),
+    "Gumbel": ("gumbel_r",),
+    "Fréchet(3)": ("invweibull", 3),
+    "Fréchet(1.5)": ("invweibull", 1.5),
 }
 _MIRRORED = ("mirrored Gumbel", "mirrored Fréchet(3)", "mirrored Fréchet(1.5)")
 SCALES = ("raw", "log", *_LAWS, *_MIRRORED)
@@ -34,7 +35,8 @@ def quantiles(scale: str, n: int) -> Floats:
     """Return what the ranks 1 to n become on a scale."""
     if scale in _MIRRORED:
         return -quantiles(scale.removeprefix("mirrored "), n)[::-1]
-    return _LAWS[scale](np.arange(1, n + 1) / (n + 1))
+    name, *shapes = _LAWS[scale]
+    return getattr(scipy.stats, name).ppf(np.arange(1, n + 1) / (n + 1), *shapes)
 
 
 def on_scale(values: Floats, scale: str) -> Floats:
@@ -101,8 +103,7 @@ class Column:
     @cached_property
     def waves(self) -> Floats:
         """Ever finer cosines, from which a smooth function of the variable can be built."""
-        # They are spread partly by rank and partly by size, so as to reach into the tails.
-        places = [self.scores[0], np.tanh(self.scores[0]), np.arcsinh(self.regressors[0] / 2)]
-        place = sum(np.abs(x - x[self.values.argmin()]) / (np.ptp(x) + 1e-12) for x in places) / 3
+        # They are spread by normal score, so as to reach into the tails, from the least value up.
+        place = np.abs(self.scores[0] - self.scores[0, self.values.argmin()]) / np.ptp(self.scores)
         count = min(MOST_WAVES, len(self.levels) - 1 - len(self.regressors))
         return np.cos(np.pi * np.arange(1, count + 1)[:, None] * place)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._core.canonical import canonical
 from ..._core.knowledge import Knowledge
-from ..._core.support import Floats, Ints
+from ..._core.support import Floats, Name
 from ..._core.table import Table
 from ..._numerics.gaps import confirmed, filled
 from ...methods.direct import direct_order
@@ -16,7 +16,7 @@ from .scales import SCALES
 
 _SEARCH_CELLS = 10_000  # the order is found from a sample of this many values, or `_SAMPLE_ROWS`
 _FEW_COLUMNS = 4  # so few give a line few chances to fail its test, so curves always compete
-_CURVE_ROWS = 10_000  # curves are slow, and more rows add only links of no account
+_CURVE_ROWS = 5_000  # curves are slow, and more rows add only links of no account
 _CONTEST_COLUMNS = 10  # all columns share the scale, so a few can choose it
 _SAMPLE_ROWS = 1_000  # wrong scales and orders lose by many nats long before that
 # The data stay as given if that gains this share of what the best rival does.
@@ -40,7 +40,7 @@ class Graph(NamedTuple):
     """
 
     families: Families
-    order: Ints
+    order: tuple[Name, ...]
     parents: list[Parents]
     weights: Floats
     linear: bool
@@ -74,11 +74,7 @@ def best_graph(
             table, whole = _head(table, _CURVE_ROWS), _head(whole, _CURVE_ROWS)
     if whole.n > sample.n:
         search = search.resumed(search.families.of(whole))
-    graph = with_parents(search, table)._replace(linear=linear, scores=scores)
-    if search.families.curve_scale and not linear:
-        for v, parents in enumerate(graph.parents):
-            graph.parents[v] |= search.overlooked(v, parents)
-    return graph
+    return with_parents(search, table)._replace(linear=linear, scores=scores)
 
 
 def with_parents(search: Search, table: Table) -> Graph:
@@ -95,7 +91,7 @@ def with_parents(search: Search, table: Table) -> Graph:
         if fit.model == "line" and not families.nominal[list(parents[v])].any():
             parents[v] = frozenset(np.flatnonzero(weights[:, v]).tolist())
     families = families.of(table) if table.has_gaps else families
-    return Graph(families, search.place.argsort(), parents, weights, False, {})
+    return Graph(families, table.named(search.place.argsort()), parents, weights, False, {})
 
 
 def _head(table: Table, rows: int) -> Table:
