@@ -12,7 +12,7 @@ from ...graphs.arborescence import cheapest_tree
 from ...methods.direct import direct_order
 from ...methods.ordered import obeying
 from .families import Families, Family, Parents
-from .independence import DEGREE, blurred, dependence
+from .independence import blurred, dependence
 from .screening import Screen
 
 NARROW = 100  # columns. Beyond that, DirectLiNGAM and curves are too slow.
@@ -21,6 +21,7 @@ _EXTREME = 20  # typical sizes, at which a row is halved, so that it cannot make
 _FALSE_LINK = 0.02  # the chance that a column of pure noise is linked
 _SEARCH_SHARE = 0.6  # of the price of an edge, since even weak edges help to order
 _FIT_LEVEL = 0.01  # the chance that a true linear model fails its test
+_FIT_DEGREE = 4  # finer polynomials reject true lines where the noise has a sharp edge
 _TOLERANCE = 0.01  # nats: a smaller gain is rounding error
 _MOST_SWEEPS = 8  # three are usual
 
@@ -117,12 +118,10 @@ class Search:
         noises = [blurred(noise) for noise in self.families.noises(chosen, rounds=8)]
         bends = self.screen.bends() if self.p <= NARROW else [frozenset()] * self.p
         pairs = [(u, v) for v, us in chosen for u in us | bends[v] if self.place[u] < self.place[v]]
-        p_values = [
-            scipy.special.chdtrc(degree**2, dependence(noises[v], self.screen.values[u], degree))
-            for u, v in pairs
-            for degree in (DEGREE // 2, DEGREE)  # the lower has more power against a smooth misfit
-        ]
-        return all(p_value > _FIT_LEVEL / len(p_values) for p_value in p_values)
+        limit = scipy.special.chdtri(_FIT_DEGREE**2, _FIT_LEVEL / max(len(pairs), 1))
+        return all(
+            dependence(noises[v], self.screen.values[u], _FIT_DEGREE) < limit for u, v in pairs
+        )
 
     def _earlier(self, v: int) -> Family:
         candidates = np.flatnonzero(self.candidates[v] & ~self.knowledge.forbidden[:, v])
