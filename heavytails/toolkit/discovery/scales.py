@@ -103,7 +103,8 @@ class Column:
     @cached_property
     def waves(self) -> Floats:
         """Ever finer cosines, from which a smooth function of the variable can be built."""
-        # They are spread by normal score, so as to reach into the tails, from the least value up.
-        place = np.abs(self.scores[0] - self.scores[0, self.values.argmin()]) / np.ptp(self.scores)
+        # They are spread partly by rank and partly by size, so as to reach into the tails.
+        spread = on_scale(self.values, "normal") + np.arcsinh(self.regressors[0])
+        place = (spread - spread.min()) / (np.ptp(spread) + 1e-12)
         count = min(MOST_WAVES, len(self.levels) - 1 - len(self.regressors))
         return np.cos(np.pi * np.arange(1, count + 1)[:, None] * place)
