@@ -20,7 +20,9 @@ _HUB = 12  # a variable with more children does not try them all as its parents
 _EXTREME = 20  # typical sizes, at which a row is halved, so that it cannot make a candidate alone
 _FALSE_LINK = 0.02  # the chance that a column of pure noise is linked
 _SEARCH_SHARE = 0.6  # of the price of an edge, since even weak edges help to order
-_FIT_LEVEL = 0.01  # the chance that a true linear model fails its test
+# The chance that one true line fails its test. Among m, each gets this over m², and not over m,
+# since with heavy tails the statistic is too large more often than χ² says.
+_FIT_LEVEL = 0.03
 _FIT_DEGREE = 4  # finer polynomials reject true lines where the noise has a sharp edge
 _TOLERANCE = 0.01  # nats: a smaller gain is rounding error
 _MOST_SWEEPS = 8  # three are usual
@@ -118,7 +120,7 @@ class Search:
         noises = [blurred(noise) for noise in self.families.noises(chosen, rounds=8)]
         bends = self.screen.bends() if self.p <= NARROW else [frozenset()] * self.p
         pairs = [(u, v) for v, us in chosen for u in us | bends[v] if self.place[u] < self.place[v]]
-        limit = scipy.special.chdtri(_FIT_DEGREE**2, _FIT_LEVEL / max(len(pairs), 1))
+        limit = scipy.special.chdtri(_FIT_DEGREE**2, _FIT_LEVEL / max(len(pairs), 1) ** 2)
         return all(
             dependence(noises[v], self.screen.values[u], _FIT_DEGREE) < limit for u, v in pairs
         )
