@@ -7,7 +7,7 @@ from scipy import stats
 import heavytails as ht
 from heavytails._numerics.scaling import standardise
 from heavytails.methods.direct import plain_direct_order
-from heavytails.methods.pairwise import _ROUNDING, Pairs, entropy
+from heavytails.methods.pairwise import entropy
 from tests.support import recorded, reference_input, reference_truth, shuffled
 
 
@@ -48,20 +48,18 @@ def test_entropy_follows_its_formula(n):
 
 
 @pytest.mark.parametrize("noise", [stats.uniform(), stats.t(2), stats.pareto(0.7)])
-def test_single_precision_stays_within_its_allowance(noise):
-    values = standardise(
-        ht.studies.random_sem(6, noise=noise, rng=0).sample(20_000, rng=0).values.T
-    )
-    fast, pairs = Pairs(values, np.float32), np.triu_indices(6, 1)
-    exact = [plain_ratio(values[i], values[j]) for i, j in zip(*pairs, strict=True)]
-    assert np.linalg.norm(fast.ratios(*pairs) - exact) < _ROUNDING
+def test_single_precision_costs_little_and_hides_the_order_of_the_rows(noise):
+    rows = standardise(ht.studies.random_sem(6, noise=noise, rng=0).sample(20_000, rng=0).values.T)
+    assert entropy(rows) == pytest.approx([plain_entropy(row) for row in rows], abs=2e-5)
+    assert entropy(rows[:, ::-1]) == pytest.approx(entropy(rows), abs=1e-12)
 
 
 @pytest.mark.parametrize("noise", [stats.uniform(), stats.norm(), stats.expon(), stats.t(0.7)])
 @pytest.mark.parametrize(("n", "p"), [(50, 4), (1_500, 12)])
 def test_the_shortcuts_do_not_change_the_order(noise, n, p):
     data = shuffled(ht.studies.random_sem(p, noise=noise, rng=0).sample(n, rng=1))
-    assert ht.direct_lingam(data).order == tuple(data.columns[plain_direct_order(data.values.T)])
+    order = ht.direct_lingam(data).order
+    assert order == tuple(data.columns[plain_direct_order(data.values.T)]) == plain_order(data)
 
 
 def test_the_recorded_input_gives_the_true_graph():
