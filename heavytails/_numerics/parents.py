@@ -10,57 +10,49 @@ from typing import Any
 import numpy as np
 
 from .._core.support import Bools, Floats, Ints
-from .regression import robust_fit, sandwich, student_weights
+from .regression import sandwich, student_weights
 from .scaling import median, typical_size
 
 _HEAVY_RATIO = 3.0  # root mean square over typical size: 1.7 for a Gaussian, 2.5 for Student's t(3)
 _FAR = 3.5  # typical distances, at which a row's weight is halved, so that it cannot make an edge
+_REWEIGHTINGS = 3  # more gave hardly better graphs, even with Cauchy noise
 _LEAST_EIGENVALUE = 1e-7  # of a correlation matrix: below it, Cholesky keeps under nine digits
 
 
 def pruned_weights(standardised: Floats, order: Ints, forbidden: Bools | None = None) -> Floats:
     """Return weights[i, j] of i → j among the standardised rows of a (p, n) array."""
-    values = standardised[order]
-    factor, weights = triangular_factor(values), np.zeros((len(order), len(order)))
+    factor, weights = triangular_factor(standardised), np.zeros((len(order), len(order)))
     for j, v in enumerate(order):
-        allowed = np.arange(j) if forbidden is None else np.flatnonzero(~forbidden[order[:j], v])
-        family = np.append(allowed, j) if len(allowed) < j else slice(j + 1)
+        allowed = order[:j] if forbidden is None else order[:j][~forbidden[order[:j], v]]
         if len(allowed):
-            own_factor = np.linalg.qr(factor[: j + 1, family], mode="r")
-            weights[order[allowed], v] = parent_slopes(values[family], own_factor)
+            family = np.append(allowed, v)
+            weights[allowed, v] = parent_slopes(standardised[family], factor[:, family])
     return weights
 
 
 def parent_slopes(values: Floats, factor: Floats) -> Floats:
-    r"""Regress the last of some centred rows on those others that are worth their price.
+    """Regress the last of some centred rows on those others that are worth their price.
 
-    `factor` is their `triangular_factor`. Of m candidates, a k-th is taken if its squared t
-    statistic exceeds :math:`\log n + \max(0, \log\frac{m-k+1}{k})`. That is the price of a
-    parameter in the BIC, plus a price for having searched.
+    The columns of `factor` have the same inner products as those rows: see `triangular_factor`.
     """
-    n, k = values.shape[1], np.arange(1, len(values))
-    prices = np.log(n * np.maximum(k[::-1] / k, 1))
-    slopes = _stepwise(factor, prices, n)
-    noise = values[-1] - slopes[slopes != 0] @ values[:-1][slopes != 0]
-    noise -= median(noise)
+    n = values.shape[1]
+    slopes = _stepwise(factor, n)
+    noise = _noise(values, slopes)
     if noise.std() <= _HEAVY_RATIO * typical_size(noise):
         return slopes
 
     values = values - median(values)[:, None]
-    units = typical_size(values)
-    values /= units[:, None]
-    distance = np.linalg.norm(values[:-1], axis=0)
+    distance = np.linalg.norm(values[:-1] / typical_size(values[:-1])[:, None], axis=0)
     prior: Any = student_weights(distance, _FAR * typical_size(distance))
-    noise = min(noise / units[-1], values[-1], key=typical_size)
-    # A first choice lets every likely parent in, and their robust fit reveals the noise.
-    weights = prior * student_weights(noise, 2 * typical_size(noise))
-    likely = _weighted_stepwise(values, weights, prices) != 0
-    design = np.vstack([values[:-1][likely], np.ones(n), values[-1]])
-    noise = robust_fit(design[None], weights[None], prior[None], rounds=2).residuals[0]
-    # The second choice allows for the weights having come from the residuals.
-    student = student_weights(noise, 2 * typical_size(noise))
-    inflation = sandwich(noise, student, prior) / np.mean(prior * student * noise**2)
-    return _weighted_stepwise(values, prior * student, inflation * prices) * units[-1] / units[:-1]
+    for _ in range(_REWEIGHTINGS):
+        student = student_weights(noise, 2 * typical_size(noise))
+        weights = prior * student
+        # The weights came from the residuals, which makes the slopes less sure than they look.
+        inflation = sandwich(noise, student, prior) / np.mean(weights * noise**2)
+        centred = values - np.average(values, axis=1, weights=weights, keepdims=True)
+        slopes = _stepwise(triangular_factor(centred * np.sqrt(weights)), n, inflation)
+        noise = _noise(values, slopes)
+    return slopes
 
 
 def triangular_factor(rows: Floats) -> Floats:
@@ -76,27 +68,26 @@ def triangular_factor(rows: Floats) -> Floats:
     return np.linalg.qr(rows.T, mode="r")
 
 
-def _weighted_stepwise(values: Floats, weights: Floats, prices: Floats) -> Floats:
-    centred = values - (values @ weights / weights.sum())[:, None]
-    return _stepwise(triangular_factor(centred * np.sqrt(weights)), prices, len(weights))
+def _stepwise(factor: Floats, n: int, inflation: Floats | float = 1.0) -> Floats:
+    r"""Start from the full model. Drop the weak regressors or, if there is none, add the best.
 
-
-def _stepwise(factor: Floats, prices: Floats, n: int) -> Floats:
-    """Start from the regressors that stand out in the full model, and drop or add one at a time."""
-    m = len(prices)
-    shares = prices / (n - 2 - np.arange(m))  # of the residual sum of squares
-    chosen = _fit(factor[:m, :m], factor[:m, m])[1] > shares[-1] * factor[m, m] ** 2
-    for _ in range(4 * m):  # the limit matters only if rounding errors make the search cycle
+    Of m candidates, a k-th is taken if its squared t statistic exceeds `inflation` times
+    :math:`\log n + \max(0, \log\frac{m-k+1}{k})`: the BIC, plus a price for having searched.
+    """
+    m = factor.shape[1] - 1
+    k, chosen = np.arange(1, m + 1), np.ones(m, dtype=bool)
+    shares = inflation * np.log(n * np.maximum(k[::-1] / k, 1)) / (n - 1 - k)  # of the residual
+    for _ in range(4 * m):  # a limit, in case the search goes round in a circle
         inside, outside = np.flatnonzero(chosen), np.flatnonzero(~chosen)
-        basis = np.linalg.qr(factor[:, inside]).Q
-        along = basis.T @ factor
-        rest = (factor - basis @ along).T
-        squares = np.vecdot(rest, rest)
-        slopes = np.zeros(m)
-        slopes[inside], losses = _fit(along[:, inside], along[:, m])
+        basis, triangle = np.linalg.qr(factor[:, inside])
+        inverse, rest = np.linalg.inv(triangle), factor.T - factor.T @ basis @ basis.T
+        squares, slopes = np.vecdot(rest, rest), np.zeros(m)
+        slopes[inside] = inverse @ (factor[:, m] @ basis)
+        # By how much dropping or adding each regressor would change the residual sum of squares.
+        losses = slopes[inside] ** 2 / np.vecdot(inverse, inverse)
         gains = (rest[outside] @ rest[m]) ** 2 / squares[outside]
-        if len(inside) and losses.min() < shares[len(inside) - 1] * squares[m]:
-            chosen[inside[losses.argmin()]] = False
+        if (weak := losses < shares[len(inside) - 1] * squares[m]).any():
+            chosen[inside[weak]] = False
         elif len(outside) and gains.max() > shares[len(inside)] * (squares[m] - gains.max()):
             chosen[outside[gains.argmax()]] = True
         else:
@@ -104,8 +95,6 @@ def _stepwise(factor: Floats, prices: Floats, n: int) -> Floats:
     return slopes
 
 
-def _fit(triangle: Floats, target: Floats) -> tuple[Floats, Floats]:
-    """Return the slopes, and by how much dropping each would raise the sum of squares."""
-    inverse = np.linalg.inv(np.triu(triangle))
-    slopes = inverse @ target
-    return slopes, slopes**2 / np.vecdot(inverse, inverse)
+def _noise(values: Floats, slopes: Floats) -> Floats:
+    noise = values[-1] - slopes @ values[:-1]
+    return noise - median(noise)
