@@ -15,7 +15,7 @@ from .parents import parent_slopes, triangular_factor
 from .regression import quick_fit
 from .scaling import typical_size
 
-_PREDICTORS, _SWEEPS = 4, 3  # with 5% of cells missing, more of either gave no better orders
+_PREDICTORS = 4  # with 5% of the cells missing, more gave no better orders
 
 
 def filled(table: Table) -> Table:
@@ -26,21 +26,19 @@ def filled(table: Table) -> Table:
     centres = np.nanmedian(table.columns, axis=1, keepdims=True)
     values = np.nan_to_num(table.columns - centres)
     values /= (units := typical_size(values)[:, None])
-    for sweep in range(1, _SWEEPS + 1):
-        # Partial correlations, with shortened tails. The ridge makes them exist in a wide table.
-        correlation = np.corrcoef(np.arcsinh(values))
-        precision = np.linalg.inv(correlation + table.p / table.n * np.eye(table.p))
-        ranking = np.argsort(-(precision**2) / precision.diagonal())  # each variable leads its row
-        before = values.copy()  # so that the order of the columns cannot matter
-        for v in np.flatnonzero(gaps.any(axis=1)):
-            seen, missing = rows[~gaps[v, rows]], rows[gaps[v, rows]]
-            predictors = ranking[v, 1 : 1 + min(_PREDICTORS, len(seen) // MIN_ROWS)]
-            design = np.vstack([before[predictors], np.ones(table.n), values[v]])
-            predicted = quick_fit(design[None, :, seen]).slopes[0] @ design[:-1]
-            values[v, missing] = predicted[missing]
-            if sweep == _SWEEPS:  # with no noise of its own, the column would look like an effect
-                values[v, missing] += np.resize((values[v] - predicted)[seen], len(missing))
-    return replace(table, columns=np.where(gaps, centres + units * values, table.columns))
+    # Partial correlations, with shortened tails. The ridge makes them exist in a wide table.
+    correlation = np.corrcoef(np.arcsinh(values))
+    precision = np.linalg.inv(correlation + table.p / table.n * np.eye(table.p))
+    ranking = np.argsort(-(precision**2) / precision.diagonal())  # each variable leads its row
+    guesses = np.zeros_like(values)
+    for v in np.flatnonzero(gaps.any(axis=1)):
+        seen, missing = rows[~gaps[v, rows]], rows[gaps[v, rows]]
+        predictors = ranking[v, 1:][: min(_PREDICTORS, len(seen) // MIN_ROWS)]
+        design = np.vstack([values[predictors], np.ones(table.n), values[v]])
+        guesses[v] = quick_fit(design[None, :, seen]).slopes[0] @ design[:-1]
+        # With no noise of its own, the column would look like an effect.
+        guesses[v, missing] += np.resize((values[v] - guesses[v])[seen], len(missing))
+    return replace(table, columns=np.where(gaps, centres + units * guesses, table.columns))
 
 
 def confirmed(weights: Floats, values: Floats) -> Floats:
