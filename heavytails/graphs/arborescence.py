@@ -11,34 +11,25 @@ def cheapest_tree(cost: Floats) -> Ints:
     ``cost[i, j]`` is the price of i → j, and NaN forbids it. Outlets are as few as can be.
     """
     p, allowed = len(cost), np.isfinite(cost)
-    price = np.full((p, p + 1), 1 + 2 * p * np.abs(cost[allowed]).max(initial=0))  # p is the sea
-    price[:, :p] = np.where(allowed, cost, np.inf)
-    np.fill_diagonal(price, np.inf)
-    # A group of nodes leaves for node j at price[j], from its member starts[j].
-    groups = [(price[i], np.full(p + 1, i)) for i in range(p)]
-    group, merged_into = np.r_[:p, -1], np.full(2 * p, -1)
-    exits: dict[int, tuple[int, int]] = {}
-    for first in range(p):
-        path, current = list[int](), int(group[first])
-        while current >= 0 and current not in exits:
-            prices, starts = groups[current]
-            end = int(prices.argmin())
-            prices -= prices[end]
-            exits[current] = starts[end], end
-            path.append(current)
-            if (current := int(group[end])) in path:  # a cycle becomes one group
-                path, cycle = path[: path.index(current)], path[path.index(current) :]
-                current = merged_into[cycle] = len(groups)
-                group[(merged_into[group] == current) & (group >= 0)] = current
-                prices, starts = (np.array([groups[g][at] for g in cycle]) for at in (0, 1))
-                best = prices.argmin(axis=0), np.arange(p + 1)
-                groups.append((np.where(group == current, np.inf, prices[best]), starts[best]))
-    targets = np.full(p, -1)
-    for current in reversed(range(len(groups))):
-        if current in exits:  # the group's exit replaces those of the groups that it starts in
-            inner, end = exits[current]
-            targets[inner] = end if end < p else -1
-            while inner != current:
-                del exits[inner]
-                inner = merged_into[inner]
+    nodes, dear = np.arange(p + 1), 1 + 2 * p * np.abs(cost[allowed]).max(initial=0)
+    price = np.pad(np.where(allowed, cost, np.inf), (0, 1), constant_values=dear)  # p is the sea
+    # Follow the cheapest exits, and merge each cycle into a group, until there is only one.
+    # The group g leaves for node j at price[g, j], from its member starts[g, j].
+    group, starts, path, exits = nodes.copy(), np.indices(price.shape)[0], [p], []
+    while not (members := group == (last := path[-1])).all():
+        end = np.where(members, np.inf, price[last]).argmin()
+        price[last] -= price[last, end]
+        exits.append((members, starts[last, end], end))
+        if (reached := group[end]) in path:
+            at = path.index(reached)
+            path, cycle = path[:at], path[at:]
+            best = np.take(cycle, price[cycle].argmin(axis=0)), nodes
+            price[reached], starts[reached] = price[best], starts[best]
+            group[np.isin(group, cycle)] = reached
+        path.append(reached)
+    # A group keeps its exit unless it holds the sea, or a larger group leaves from within it.
+    targets, settled = np.full(p, -1), nodes == p
+    for members, start, end in reversed(exits):
+        if not settled[members].any():
+            targets[start], settled[start] = end if end < p else -1, True
     return targets
