@@ -5,8 +5,7 @@ possible. The price of doing so is
 
 .. math:: L = 2 \max_\lambda \sum_m \log(1 + \lambda^\top g_m),
 
-which is close to :math:`\chi^2_d` if all d means are zero. Below 1/n the logarithm is continued
-by a parabola. That keeps the maximum where it is, and makes the sum concave for every λ.
+which is close to :math:`\chi^2_d` if all d means are zero.
 """
 
 import numpy as np
@@ -28,20 +27,15 @@ def likelihood_ratio(moments: Floats, *, ceiling: float = 1e4) -> float:
     >>> round(likelihood_ratio(np.array([[-1.0, 2.0]])), 4)
     0.2356
     """
-    rows = orthonormal(moments)
-    n = rows.shape[1]
-    tilt, value = np.ones(n), 0.0  # 1 + λᵀg, and the sum of its logarithms
-    while 2 * value < ceiling:
-        root = 1 / np.maximum(tilt, 1 / n)  # of the curvature
-        gradient = rows @ (root * (2 - tilt * root))
-        weighted = rows * root
-        step = np.linalg.lstsq(weighted @ weighted.T, gradient)[0]
-        gain, change = gradient @ step, step @ rows
-        while gain > 1e-8 and (new := _log_sum(tilt + change)) < value + gain / 4:
-            gain, change = gain / 2, change / 2
-        if not gain > 1e-8:
-            return float(2 * value)
-        tilt, value = tilt + change, new
+    rows, value = orthonormal(moments), 0.0  # each g is kept divided by its 1 + λᵀg
+    while value < ceiling:
+        change = np.linalg.lstsq(rows @ rows.T, rows.sum(axis=1))[0] @ rows
+        if change @ change < 1e-8:
+            return value
+        # Damped like this, a step keeps every 1 + λᵀg positive, and raises the sum.
+        factors = 1 + change / (1 - change.min(initial=0))
+        rows /= factors
+        value += 2 * float(np.log(factors).sum())
     return ceiling
 
 
@@ -52,9 +46,3 @@ def orthonormal(rows: Floats) -> Floats:
     sizes, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
     sizes[sizes <= 1e-11 * sizes[-1]] = np.inf
     return (axes / np.sqrt(sizes)).T / lengths @ rows
-
-
-def _log_sum(tilt: Floats) -> float:
-    n = len(tilt)
-    short = n * tilt[tilt < 1 / n] - 1
-    return np.log(np.maximum(tilt, 1 / n)).sum() + (short - short**2 / 2).sum()
