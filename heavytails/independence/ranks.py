@@ -10,33 +10,27 @@ four features. It needs no n × n matrix, and no moment has to exist. It is blin
 is too fine for a polynomial of degree four, or that lives in only a handful of extreme rows.
 """
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 import scipy
 
 from .._core.context import adjusted
-from .._core.ranks import mid_ranks
+from .._core.ranks import ranks_of
 from .._core.support import Floats
 from .._core.table import Data, check_table
 from .._numerics.scaling import median, residual, typical_size
 from .likelihood import orthonormal
 
-__all__ = ["pairwise_test"]
-
 DEGREE = 4
 _MOST_STEPS = 9  # of Newton's method: one-sided noise with infinite variance needs most
-_LEVELS = np.linspace(0, 1, 501)  # enough quantiles to average the derivative of a feature
+_QUANTILES = 1_000  # enough to average the derivative of a feature
 
 
 def polynomial_features(x: Floats) -> Floats:
     """Return the (4, n) features of a variable. Those that ties make redundant are zero."""
-    order, position = x.argsort(), np.empty(len(x), dtype=int)
-    ordered, position[order] = x[order], np.arange(len(x))
-    tied = (ordered[1:] == ordered[:-1]).any()
-    by_rank = _polynomials(mid_ranks(ordered, ordered)) if tied else _untied(len(x))
-    return by_rank.take(position, axis=1)
+    scaled = np.arcsin((2 * ranks_of(x[None])[0] - 1) / len(x) - 1)
+    raw = np.polynomial.legendre.legvander(scaled, DEGREE).T[1:]
+    return orthonormal(raw - raw.mean(axis=1, keepdims=True))
 
 
 def pairwise_test(data: Data, *, residuals: bool = False) -> pd.DataFrame:
@@ -67,18 +61,13 @@ def pairwise_test(data: Data, *, residuals: bool = False) -> pd.DataFrame:
     z   False  False  False
     """
     table = adjusted(check_table(data))
-    n, p = table.n, table.p
     columns = table.standardised if residuals else table.columns
-    features, squares = np.empty((p, DEGREE, n)), np.zeros((p, p))
+    features, pvalues = np.empty((table.p, DEGREE, table.n)), np.full((table.p, table.p), np.nan)
     for j, column in enumerate(columns):
-        basis = features[:j].reshape(-1, n)
-        regressors = columns[: j if residuals else 0]
-        correlations, features[j] = _correlations(column, regressors, basis)
-        squares[j, :j] = np.square(correlations).reshape(j, DEGREE**2).sum(axis=1)
-    counts, excess = _shape(features)
-    freedom = np.outer(counts, counts) - (1 if residuals else 0)  # a fitted slope uses up one
-    pvalues = _upper_tail((n - 1) * (squares + squares.T), freedom, np.outer(excess, excess) / n)
-    np.fill_diagonal(pvalues, np.nan)
+        basis = features[:j].reshape(-1, table.n)
+        correlations, features[j] = _correlations(column, columns[: j if residuals else 0], basis)
+        squares = np.square(correlations).reshape(j, DEGREE**2).sum(axis=1)
+        pvalues[j, :j] = pvalues[:j, j] = _pvalue(squares, features[:j], features[j], residuals)
     return table.frame(pvalues)
 
 
@@ -87,12 +76,20 @@ def residual_test(response: Floats, regressors: Floats, against: Floats) -> floa
 
     `against` holds the `polynomial_features` of those variables, which span the regressors.
     """
-    n = len(response)
-    basis = orthonormal(against.reshape(-1, n))
+    basis = orthonormal(np.concatenate(against))
     correlations, own = _correlations(residual(response, regressors), regressors, basis)
-    (count, excess), (own_count, own_excess) = _shape(basis), _shape(own)
-    statistic, freedom = (n - 1) * np.sum(correlations**2), count * own_count - len(regressors)
-    return float(_upper_tail(statistic, freedom, excess * own_excess / n))
+    return float(_pvalue(np.sum(correlations**2), basis, own, len(regressors)))
+
+
+def _pvalue(squares: Floats | float, basis: Floats, own: Floats, slopes: int) -> Floats:
+    """Refer a sum of squared correlations to χ². Each fitted slope uses up a degree of freedom.
+
+    The law is widened to the right variance where ties leave few rows to carry a feature.
+    """
+    (count, excess), (own_count, own_excess), n = _shape(basis), _shape(own), own.shape[1]
+    freedom = np.maximum(count * own_count - slopes, 1)
+    stretch = 1 + np.maximum(excess * own_excess, 0) / (2 * n * freedom)
+    return scipy.special.chdtrc(freedom / stretch, (n - 1) * squares / stretch)
 
 
 def _correlations(x: Floats, regressors: Floats, basis: Floats) -> tuple[Floats, Floats]:
@@ -102,11 +99,11 @@ def _correlations(x: Floats, regressors: Floats, basis: Floats) -> tuple[Floats,
     The error moves the correlations along one known direction per regressor. So Newton's method
     undoes the move, x is ranked again, and those directions are left out.
     """
-    own = polynomial_features(x)
-    if not len(regressors):
-        return basis @ own.T, own
     linear, tried = basis @ regressors.T, []
     for _ in range(_MOST_STEPS):
+        own = polynomial_features(x)
+        if not len(regressors):
+            return basis @ own.T, own
         correlations, derivative = basis @ own.T, _mean_derivative(x, own)
         error = np.linalg.lstsq(linear, correlations @ derivative / (derivative @ derivative))[0]
         explained = np.outer(linear @ error, derivative)
@@ -114,31 +111,18 @@ def _correlations(x: Floats, regressors: Floats, basis: Floats) -> tuple[Floats,
         if len(x) * np.sum(explained**2) <= 2 * len(regressors):  # twice what chance explains
             break
         x = x - error @ regressors
-        own = polynomial_features(x)
     return min(tried, key=lambda fit: np.sum(fit[0] ** 2))
 
 
 def _mean_derivative(x: Floats, features: Floats) -> Floats:
     """Shift some quantiles up and down by a few standard errors, and see how the features move."""
-    order, n = x.argsort(), len(x)
-    ordered = x[order]
-    quantiles = ordered[np.rint((n - 1) * _LEVELS).astype(int)]
-    step = 3 * typical_size(quantiles - median(quantiles)) / np.sqrt(n)
+    order, ordered = x.argsort(), np.sort(x)
+    quantiles = ordered[:: len(x) // _QUANTILES + 1]
+    step = 3 * typical_size(quantiles - median(quantiles)) / np.sqrt(len(x))
     # Go one value further, so that rounded data move too.
     up = order.take(ordered.searchsorted(quantiles + step, side="right"), mode="clip")
     down = order.take(ordered.searchsorted(quantiles - step) - 1, mode="clip")
     return (features.take(up, 1) - features.take(down, 1)).mean(axis=1) / (2 * step)
-
-
-def _polynomials(ranks: Floats) -> Floats:
-    scaled = np.arcsin((2 * ranks - 1) / len(ranks) - 1) * 2 / np.pi
-    raw = np.polynomial.legendre.legvander(scaled, DEGREE).T[1:]
-    return orthonormal(raw - raw.mean(axis=1, keepdims=True))
-
-
-@lru_cache(maxsize=1)
-def _untied(n: int) -> Floats:
-    return _polynomials(np.arange(1.0, n + 1))
 
 
 def _shape(features: Floats) -> tuple[Floats, Floats]:
@@ -146,10 +130,3 @@ def _shape(features: Floats) -> tuple[Floats, Floats]:
     leverage = np.einsum("...an,...an->...n", features, features)
     counts = leverage.sum(axis=-1).round()
     return counts, features.shape[-1] * np.vecdot(leverage, leverage) - counts * (counts + 2)
-
-
-def _upper_tail(statistic: Floats | float, freedom: Floats, extra_variance: Floats) -> Floats:
-    """Use χ², widened to the right variance where ties leave few rows to carry a feature."""
-    freedom = np.maximum(freedom, 1)
-    stretch = 1 + np.maximum(extra_variance, 0) / (2 * freedom)
-    return scipy.special.chdtrc(freedom / stretch, statistic / stretch)
