@@ -5,10 +5,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._core.support import Floats
+from .._core.support import Bools, Floats
 from .._core.table import MIN_ROWS, Table
 
-LEAST_VARIANCE = 1e-11  # rounding errors of 1e-15 in the correlations swamp a smaller residual
+_LEAST_VARIANCE = 1e-11  # rounding errors of 1e-15 in the correlations swamp a smaller residual
 
 
 class FisherZ:
@@ -21,20 +21,21 @@ class FisherZ:
 
     def __call__(self, x: int, y: int, given: tuple[int, ...]) -> bool:
         """Say whether x and y pass for independent given the others, on the rows that have all."""
-        values = self.table.columns[[x, y, *given]]
-        own = Table((), values.compress(~np.isnan(values.sum(axis=0)), axis=1))
+        own = Table((), self.table.columns[[*given, x, y]]).complete()
         if own.n < max(MIN_ROWS, own.p + 2) or not np.ptp(own.columns, axis=1).all():
             return not given  # a pair that is hardly seen together has no support for an edge
-        sizes, axes = np.linalg.eigh(self.correlation(own))
-        if sizes[0] <= LEAST_VARIANCE:
-            self.met_singular = True
-            return False
-        (xx, xy), (_, yy) = axes[:2] / sizes @ axes[:2].T  # a corner of the precision matrix
-        return abs(xy) / sqrt(xx * yy) <= self.largest_accepted(own.n, len(given))
+        return bool(self.accepts(self.correlation(own), own.n))
 
-    def largest_accepted(self, n: int, given: int) -> float:
-        """Return the largest partial correlation that passes for zero."""
-        return tanh(self.critical / sqrt(n - given - 3))
+    def accepts(self, matrix: Floats, n: int) -> Bools:
+        """Test the last two variables of a correlation matrix. A third axis may stack many."""
+        given = len(matrix) - 2
+        for _ in range(given):  # Gaussian elimination regresses the first out of the rest
+            slopes = matrix[0, 1:] / np.maximum(matrix[0, 0], _LEAST_VARIANCE)
+            matrix = matrix[1:, 1:] - matrix[1:, :1] * slopes
+        (xx, xy), (_, yy) = matrix
+        regular = np.minimum(xx, yy) > _LEAST_VARIANCE
+        self.met_singular |= not regular.all()
+        return regular & (xy**2 <= tanh(self.critical / sqrt(n - given - 3)) ** 2 * xx * yy)
 
     def correlation(self, table: Table) -> Floats:
         """Return Pearson's correlations, or those that Spearman's imply for a Gaussian copula."""

@@ -1,6 +1,6 @@
 """The PC algorithm, in the form whose answer does not depend on the order of the columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import combinations
 from numbers import Real
@@ -13,41 +13,34 @@ from .._core.knowledge import Before, Forbid, Knowledge, Tiers, check_knowledge
 from .._core.numbers import as_frame
 from .._core.options import check_choice, check_count, check_level, listed
 from .._core.result import Result, edge_table
-from .._core.support import Bools, Name, progress
+from .._core.support import Bools, Name
 from .._core.table import Data, Table, check_table
 from ..graphs.equivalence import meek_rules
 from ..independence.fisher import FisherZ
-from .pc_batches import Separations, batched_separations, set_sizes
-
-__all__ = ["pc"]
+from .pc_batches import Separations, batched_separations, rounds
 
 Triple = tuple[int, int, int]
 Independent = Callable[[int, int, tuple[int, ...]], bool]
 UserTest = Callable[[Name, Name, list[Name]], float]
 
 
-def pc_search(
-    separations: Callable[[Bools, Bools, int], Separations],
-    sizes: Callable[[Bools, Bools], Iterator[int]],
-    adjacent: Bools,
-) -> dict[Triple, int]:
+def pc_search(found: Callable[[Bools, Bools], Separations], adjacent: Bools) -> dict[Triple, int]:
     """Thin `adjacent` out to the skeleton, and return the vote on each a — b — c being a collider.
 
-    The vote is the number of sets that separate a from c and lack b, less those that hold b.
+    ``found(adjacent, tested)`` yields the `separations` by sets of 0, 1, 2, ... neighbours. The
+    vote is the number of sets that separate a from c and lack b, less those that hold b.
     """
-    for size in progress(sizes(adjacent, adjacent), "Skeleton"):
-        for x, y, _ in separations(adjacent.copy(), adjacent, size):  # a round keeps its neighbours
-            adjacent[x, y] = adjacent[y, x] = False
+    for x, y, _ in found(adjacent, adjacent):
+        adjacent[x, y] = adjacent[y, x] = False
     near = [set(np.flatnonzero(row).tolist()) for row in adjacent]
     votes, ends = dict[Triple, int](), np.zeros_like(adjacent)
     for b, neighbours in enumerate(near):
         for a, c in combinations(sorted(neighbours), 2):
             if c not in near[a]:
-                votes[a, b, c], ends[a, c], ends[c, a] = 0, True, True
-    for size in progress(list(sizes(adjacent, ends)), "Colliders"):
-        for a, c, given in separations(adjacent, ends, size):
-            for b in near[a] & near[c]:
-                votes[(a, b, c) if a < c else (c, b, a)] += -1 if b in given else 1
+                votes[a, b, c], ends[a, c] = 0, True
+    for a, c, given in found(adjacent, ends | ends.T):
+        for b in near[a] & near[c]:
+            votes[(a, b, c) if a < c else (c, b, a)] += -1 if b in given else 1
     return votes
 
 
@@ -130,9 +123,10 @@ def pc(
 
     adjacent = ~(knowledge.forbidden & knowledge.forbidden.T | np.eye(len(names), dtype=bool))
     largest = len(names) - 2 if max_given is None else min(max_given, len(names) - 2)
-    sizes = partial(set_sizes, names, largest, 10**7 if batched else 10**6)
     finder: Callable[..., Separations] = batched_separations if batched else separations
-    votes = pc_search(partial(finder, independent), sizes, adjacent)
+    limit = 10**7 if batched else 10**6
+    found = partial(rounds, partial(finder, independent), names, largest, limit)
+    votes = pc_search(found, adjacent)
     heads, tied = _arrowheads(adjacent, votes, knowledge)
 
     arrows, conflicts = heads & ~heads.T, heads & heads.T

@@ -203,7 +203,7 @@ def test_max_given_keeps_an_edge_that_only_a_larger_set_removes():
 def test_small_batches_change_nothing(monkeypatch):
     data = shuffled(ht.studies.random_sem(15, noise=stats.norm(), rng=0).sample(2_000, rng=0))
     expected = ht.pc(data)
-    monkeypatch.setattr("heavytails.methods.pc_batches._BATCH", 50)
+    monkeypatch.setattr("heavytails.methods.pc_batches._BATCH", 5)
     result = ht.pc(data)
     assert (edges(result), result.details) == (edges(expected), expected.details)
 
