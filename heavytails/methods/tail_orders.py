@@ -16,7 +16,7 @@ from .._core.options import check_choice
 from .._core.result import Result
 from .._core.support import Bools, Floats, progress
 from .._core.table import MIN_ROWS, Data, Given, Table, check_table
-from ..tails.gamma import check_k, coefficient_matrix, extreme_rows, rank_scores
+from ..tails.gamma import check_k, coefficient_matrix, extreme_weights, rank_scores
 from ..tails.lags import POWER, check_lags, leads
 from ..tails.matrix import on_shared_rows
 from ..tails.sides import check_tails
@@ -30,47 +30,33 @@ Best = Callable[[Floats, list[int]], int]
 Forget = Callable[[Floats, Floats], Floats]
 
 
-def _largest(scores: Floats, _: list[int]) -> int:
-    return int(np.argmax(scores >= scores.max() - _TIE))
-
-
-def ease(gamma: Floats, best: Best = _largest) -> list[int]:
-    """Next place the variable that the others' extremes explain least. Γ has a zero diagonal."""
-    order, left = [], list(range(len(gamma)))
-    while len(left) > 1:
-        explained = gamma[left].max(axis=0)[left]
-        order.append(left.pop(best(-explained, left)))
-    return order + left
-
-
 def root_scores(gamma: Floats) -> Floats:
     """Return Sᵢ = Σⱼ (Γᵢⱼ − Γⱼᵢ), whose largest value belongs to a root."""
-    return (gamma - gamma.T).sum(axis=1)
+    return gamma.sum(axis=1) - gamma.sum(axis=0)
 
 
-def fast(gamma: Floats, best: Best = _largest, *, remove: bool = False) -> list[int]:
-    """Next place the largest root score. Remove sums only over the variables that are left."""
-    order, left, scores = [], list(range(len(gamma))), root_scores(gamma)
-    while len(left) > 1:
-        order.append(root := left.pop(best(scores[left], left)))
-        if remove:
-            scores -= gamma[:, root] - gamma[root]
-    return order + left
-
-
-FROM_MATRIX: dict[str, Callable[..., list[int]]] = {
-    "ease": ease,
-    "fast": fast,
-    "remove": partial(fast, remove=True),
+# The score of each variable that is left. Γ has a zero diagonal.
+SCORES: dict[str, Callable[[Floats, list[int]], Floats]] = {
+    "ease": lambda gamma, left: -gamma[left].max(axis=0)[left],  # least explained by the others
+    "fast": lambda gamma, left: root_scores(gamma)[left],
+    "remove": lambda gamma, left: root_scores(gamma[left][:, left]),
 }
+
+
+def from_matrix(gamma: Floats, algorithm: str, best: Best) -> list[int]:
+    """Run EASE, Fast or Remove: next place the variable with the best score."""
+    order, left = [], list(range(len(gamma)))
+    while left:
+        order.append(left.pop(best(SCORES[algorithm](gamma, left), left)))
+    return order
 
 
 def peel(
     gamma: Floats, columns: Floats, forget: Forget, estimate: Callable[[Floats], Floats], best: Best
 ) -> list[int]:
     """Place the largest root score, `forget` that root in the other columns, and estimate again."""
-    order, left, steps = [], list(range(len(gamma))), range(len(gamma) - 1)
-    for _ in progress(steps, "tail_order") if len(steps) > 9 else steps:
+    order, left = [], list(range(len(gamma)))
+    for _ in progress(left[1:], "tail_order"):
         position = best(root_scores(gamma), left)
         order.append(left.pop(position))
         if len(left) > 1:
@@ -81,18 +67,15 @@ def peel(
 
 def regress(columns: Floats, root: Floats) -> Floats:
     """Keep the residuals from least squares on the root. A gap in the root takes nothing away."""
-    x, y, held = root - root.mean(), columns, np.ones((1, len(root)))
-    if np.isnan(columns.sum() + x[0]):
-        x, held = np.nan_to_num(root - np.nanmean(root)), np.isfinite(columns)
-        y = np.nan_to_num(columns - np.nanmean(columns, axis=1, keepdims=True))
+    x, held = np.nan_to_num(root - np.nanmean(root)), np.isfinite(columns)
+    y = np.where(held, columns - columns.mean(axis=1, keepdims=True, where=held), 0)
     x /= np.abs(x).max()  # so that no square overflows
-    return columns - np.multiply.outer(y @ x / (held @ x**2).clip(_TIE), x)
+    return columns - np.outer(y @ x / (held @ x**2).clip(_TIE), x)
 
 
 def drop(columns: Floats, root: Floats, *, k: int | None, tail: str, lags: int) -> Floats:
     """Discard the root's extreme rows. In a series with lags they stay, as gaps."""
-    kept = np.ones(len(root), dtype=bool)
-    kept[extreme_rows(root[None], check_k(k, len(root)), tail)] = False
+    kept = extreme_weights(root, check_k(k, len(root)), tail) == 0
     return np.where(kept, columns, np.nan) if lags else columns.compress(kept, axis=1)
 
 
@@ -183,9 +166,8 @@ def tail_orders(
     table, side = check_tails(table, k, tail)
     columns, count, delay = table.columns, check_k(k, table.n), check_lags(lags, table, side)
     settings = {"k": count, "tail": side}
-    precedences = []  # each outranks the next, and all outrank the scores
-    if before is not None or tiers is not None:
-        precedences.append(check_knowledge(table.names, before=before, tiers=tiers).required)
+    required = check_knowledge(table.names, before=before, tiers=tiers).required
+    precedences = [required] if required.any() else []  # each outranks the next, and the scores
     if delay:
         columns, settings["lags"] = table.timeline.checked().lay(columns), delay
         precedences.append(leads(table, side, delay) > 0)
@@ -205,16 +187,15 @@ def tail_orders(
 
     gamma = estimate(columns)
     best = partial(_best, precedences, cache(partial(_tie_scores, table, side)))
-    notes = _notes(gamma, count)
-    results = {}
+    notes, results = _notes(gamma, count), {}
     for algorithm in algorithms:
-        if algorithm in FROM_MATRIX:
-            order = FROM_MATRIX[algorithm](gamma, best)
+        if algorithm in SCORES:
+            order = from_matrix(gamma, algorithm, best)
         else:
             forget = partial(drop, k=k, tail=side, lags=delay) if algorithm == "drop" else regress
             order = peel(gamma, columns, forget, estimate, best)
         results[algorithm] = Result(
-            order=tuple(table.names[i] for i in order),
+            order=table.named(order),
             variables=table.names,
             method="tail_order",
             settings={"algorithm": algorithm, **settings},
@@ -240,7 +221,7 @@ def order_from_coefficients(matrix: pd.DataFrame, *, algorithm: str = "ease") ->
     >>> ht.order_from_coefficients(sem.tail_coefficients(), algorithm="fast").order
     ('a', 'c', 'b')
     """
-    check_choice("algorithm", algorithm, FROM_MATRIX)
+    check_choice("algorithm", algorithm, SCORES)
     matrix = pd.DataFrame(matrix)
     names = sorted(matrix.index, key=str)
     if names != sorted(matrix.columns, key=str):
@@ -248,7 +229,8 @@ def order_from_coefficients(matrix: pd.DataFrame, *, algorithm: str = "ease") ->
     gamma = np.where(np.eye(len(names)), 0, matrix.loc[names, names].to_numpy(dtype=float))
     if not np.isfinite(gamma).all():
         raise ValueError("matrix has missing values off its diagonal.")
-    order = tuple(names[i] for i in FROM_MATRIX[algorithm](gamma))
+    first = partial(_best, [], lambda: np.zeros(len(names)))
+    order = tuple(names[i] for i in from_matrix(gamma, algorithm, first))
     return Result(order=order, method="order_from_coefficients", settings={"algorithm": algorithm})
 
 
@@ -259,7 +241,7 @@ def _best(
     for precedes in precedences:
         waiting = precedes[left][:, left].sum(axis=0)
         scores = np.where(waiting > waiting[scores > -np.inf].min(), -np.inf, scores)
-    tied = (scores >= max(scores.tolist()) - _TIE).nonzero()[0]
+    tied = np.flatnonzero(scores >= scores.max() - _TIE)
     return tied.item(0 if len(tied) == 1 else settle()[left][tied].argmax())
 
 
