@@ -9,6 +9,7 @@ against. Each set of parents that passes yields one more clean noise, which unlo
 from __future__ import annotations
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import scipy
@@ -22,10 +23,6 @@ from .._core.table import Data
 from ..independence.likelihood import likelihood_ratio
 from .subsets import check_small_table
 
-__all__ = ["bang"]
-
-Subset = tuple[int, ...]
-
 _ROWS_PER_MOMENT = 5  # with fewer, often no reweighting of the rows can meet all the moments
 
 
@@ -33,11 +30,14 @@ def bang_search(model: Model, knowledge: Knowledge) -> tuple[list[int], Bools, B
     """Fit `model`. Return an order, the siblings, and the arrows that pass both ways."""
     p, size = len(model.values), 1
     decided, reversible = np.eye(p, dtype=bool), np.zeros((p, p), dtype=bool)
-    while size <= (siblings := model.dependent(~decided)).sum(axis=1).max():
-        # Try the parents of each v with `size` more of its siblings that do not descend from it.
+    while True:
+        siblings = model.dependent(~decided)
         earlier = ancestry((model.weights != 0) | knowledge.required)
+        if size > siblings.sum(axis=1).max():
+            break
+        # Try the parents of each v with `size` more of its siblings that do not descend from it.
         moves = [
-            (v, new)
+            (v, list(new))
             for v, eligible in enumerate(siblings & ~earlier & ~knowledge.forbidden.T)
             for new in combinations(np.flatnonzero(eligible).tolist(), size)
         ]
@@ -48,10 +48,9 @@ def bang_search(model: Model, knowledge: Knowledge) -> tuple[list[int], Bools, B
         # Adopt the certified set with the largest p-value, update the noise, and start again.
         (v, new), size = moves[np.argmax(pvalues)], 1
         for u in new:
-            reversible[u, v] = model.test(u, (*model.parents(u), v)) > model.alpha
+            reversible[u, v] = model.test(u, [*model.parents(u), v]) > model.alpha
             decided[u, v] = decided[v, u] = True
         model.fit(v, model.parents(v) + new)
-    earlier = ancestry((model.weights != 0) | knowledge.required)
     order = np.argsort(earlier.sum(axis=0), kind="stable").tolist()
     for v in order:  # prune again, with the final noises
         model.fit(v, model.parents(v))
@@ -65,58 +64,50 @@ class Model:
     def __init__(self, values: Floats, degree: int, alpha: float) -> None:
         p = len(values)
         self.values, self.noise, self.weights = values, values.copy(), np.zeros((p, p))
-        self.degree, self.alpha, self.level = degree, alpha, alpha / (p * (p - 1) / 2)
-        self._pvalues: dict[tuple[int, Subset, Subset], float] = {}
+        self.degree, self.alpha, self.level = degree, alpha, alpha / comb(p, 2)
 
-    def parents(self, v: int) -> Subset:
+    def parents(self, v: int) -> list[int]:
         """List the parents so far."""
-        return tuple(np.flatnonzero(self.weights[:, v]).tolist())
+        return np.flatnonzero(self.weights[:, v]).tolist()
 
     def dependent(self, pairs: Bools) -> Bools:
         """Mark those pairs whose noises are found dependent, both ways."""
         found = np.zeros_like(pairs)
-        for u, v in np.argwhere(pairs).tolist():
-            found[u, v] = not self.test(v, self.parents(v), (u,))
+        for u, v in np.argwhere(pairs):
+            found[u, v] = not self.test(v, self.parents(v), [u])
         return found & found.T
 
-    def fit(self, v: int, parents: Subset) -> None:
+    def fit(self, v: int, parents: list[int]) -> None:
         """Drop the parents that v does not need, one at a time, and refit it on the rest."""
         while parents:
-            others = [parents[:i] + parents[i + 1 :] for i in range(len(parents))]
-            pvalues = [self.test(v, rest, (u,)) for u, rest in zip(parents, others, strict=True)]
+            pvalues = [self.test(v, [w for w in parents if w != u], [u]) for u in parents]
             if not any(pvalues):
                 break
-            parents = others[np.argmax(pvalues)]
+            del parents[np.argmax(pvalues)]
         self.weights[:, v] = 0
         self.weights[parents, v] = self._instruments(parents) @ self.values[v]
         self.noise[v] = self.values[v] - self.weights[:, v] @ self.values
-        self._pvalues = {key: p for key, p in self._pvalues.items() if v not in key[1] + key[2]}
 
-    def test(self, v: int, parents: Subset, against: Subset = ()) -> float:
+    def test(self, v: int, parents: list[int], against: list[int] | None = None) -> float:
         """Test v's residual on `parents` against their noises, or else against those named.
 
         The answer is the p-value if the test accepts, and 0 if it rejects.
         """
-        key = v, parents, against
-        if key not in self._pvalues:
-            moments = self._moments(*key)
-            critical = scipy.special.chdtri(len(moments), self.level)
-            ratio = likelihood_ratio(moments, ceiling=critical)
-            self._pvalues[key] = (
-                scipy.special.chdtrc(len(moments), ratio) if ratio < critical else 0
-            )
-        return self._pvalues[key]
+        moments = self._moments(v, parents, against)
+        critical = scipy.special.chdtri(len(moments), self.level)
+        ratio = likelihood_ratio(moments, ceiling=critical)
+        return scipy.special.chdtrc(len(moments), ratio) if ratio < critical else 0
 
-    def _instruments(self, parents: Subset) -> Floats:
+    def _instruments(self, parents: list[int]) -> Floats:
         """Return the matrix that maps a variable to its de-biased effects δ."""
-        noise = self.noise[parents, :]
-        return np.linalg.pinv(noise @ self.values[parents, :].T) @ noise
+        noise = self.noise[parents]
+        return np.linalg.pinv(noise @ self.values[parents].T) @ noise
 
-    def _moments(self, v: int, parents: Subset, against: Subset) -> Floats:
+    def _moments(self, v: int, parents: list[int], against: list[int] | None) -> Floats:
         """Return products that should have mean 0, less the influence of estimating δ and means."""
-        regressors, instruments = self.values[parents, :], self._instruments(parents)
+        regressors, instruments = self.values[parents], self._instruments(parents)
         residual = self.values[v] - instruments @ self.values[v] @ regressors
-        noise = self.noise[against or parents, :]
+        noise = self.noise[against or parents]
         # A product's slope is its derivative in the residual.
         products, slopes = ([noise * residual], [noise]) if against else ([], [])
         noise_power, residual_power = noise, residual
@@ -202,7 +193,7 @@ def bang(
     )
     return Result(
         **table.counts,
-        order=None if reversible.any() else tuple(table.names[v] for v in order),
+        order=None if reversible.any() else table.named(order),
         edges=edge_table(
             table.names,
             table.in_user_units(model.weights) * ~reversible,

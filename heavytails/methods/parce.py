@@ -8,6 +8,7 @@ every set amounts to looking for sources and sinks in every subset of the variab
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations
+from math import comb
 
 import numpy as np
 
@@ -17,11 +18,10 @@ from .._core.options import check_level
 from .._core.result import Result, edge_table
 from .._core.support import Bools, Floats, progress
 from .._core.table import Data, Table
+from .._numerics.parents import pruned_weights
 from .._numerics.scaling import residual
 from ..independence.ranks import polynomial_features, residual_test
 from .subsets import check_small_table
-
-__all__ = ["parce_lingam"]
 
 Subset = frozenset[int]
 Certificate = tuple[int, int, Subset]  # an ancestor, its descendant, and the regressors
@@ -112,17 +112,15 @@ def parce_lingam(
     claims = _confirmed(list(certificates(table, pvalue, alpha, strict)), values, pvalue, alpha)
     ancestors = ancestry(claims & ~ancestry(claims | knowledge.required).T)
 
-    # An ancestor is a parent if no other lies between, or if it is needed beside all the others.
-    arrows = ancestors & ~(ancestors @ ancestors)
-    for u, v in np.argwhere(ancestors & ~arrows).tolist():
-        above = frozenset(np.flatnonzero(ancestors[:, v]).tolist())
-        arrows[u, v] = pvalue(v, above - {u}, above) < strict < pvalue(v, above, above)
+    # An ancestor is a parent if no other lies between, or if the regression on them all needs it.
+    order = ancestors.sum(axis=0).argsort()
+    arrows = ancestors & ~(ancestors @ ancestors) | (pruned_weights(values, order, ~ancestors) != 0)
 
-    linked = (ancestors | ancestors.T | np.eye(p, dtype=bool)).all()
+    linked = ancestors.sum() == comb(p, 2)
     note = "Only certified edges are shown. Pairs that no path joins are undecided."
     return Result(
         **table.counts,
-        order=tuple(names[i] for i in ancestors.sum(axis=0).argsort()) if linked else None,
+        order=table.named(order) if linked else None,
         edges=edge_table(names, arrows & ~knowledge.forbidden),
         variables=variables,
         method="ParceLiNGAM",
@@ -142,10 +140,10 @@ def _confirmed(found: list[Certificate], values: Floats, pvalue: Test, alpha: fl
     noises = [residual(x, values[above]) for x, above in zip(values, earlier.T, strict=True)]
     features = np.array([polynomial_features(noise) for noise in noises])
     passed, refuted = set(), set()
-    for v, rest in {claim[1:] for claim in found}:
+    for u, v, rest in found:
         above = claimed[:, sorted(rest)].any(axis=1)  # with v among them, the claims form a cycle
         if not above[v] and residual_test(values[v], values[sorted(rest)], features[above]) > alpha:
-            passed.add((v, rest))
+            passed.add((u, v))
             others = np.flatnonzero(earlier[:, v] & ~above).tolist()
-            refuted |= {(u, v) for u in others if pvalue(v, rest, rest | {u}) > alpha}
-    return adjacency(range(p), {(u, v) for u, v, rest in found if (v, rest) in passed} - refuted)
+            refuted |= {(w, v) for w in others if pvalue(v, rest, rest | {w}) > alpha}
+    return adjacency(range(p), passed - refuted)
