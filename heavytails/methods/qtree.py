@@ -16,13 +16,11 @@ def qtree(flows: Floats, q: float) -> Bools:
     A dry gauge gets half of its least flow, so that it has a logarithm.
     """
     dry = np.nanmin(np.where(flows > 0, flows, np.inf), axis=1, keepdims=True) / 2
-    logs = np.log(flows.clip(dry))
-    gaps = np.empty((len(logs), len(logs)))
-    for i, (limit,) in enumerate(quantiles(logs, [q])):
-        floods = logs[:, logs[i] >= limit]
-        ratios = floods - floods[i]
-        gaps[i] = np.nansum(ratios, axis=1) / count(ratios) - quantiles(ratios, [_LOW])[:, 0]
-    return cheapest_arrows(gaps**2 / count(logs))
+    logs, gaps = np.log(flows.clip(dry)), []
+    for source, limit in zip(logs, quantiles(logs, [q]), strict=True):
+        ratios = (logs - source).compress(source >= limit, axis=1)
+        gaps.append(np.nansum(ratios, axis=1) / count(ratios) - quantiles(ratios, [_LOW])[:, 0])
+    return cheapest_arrows(np.square(gaps) / count(logs))
 
 
 def cheapest_arrows(cost: Floats) -> Bools:

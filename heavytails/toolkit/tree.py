@@ -89,16 +89,17 @@ def tail_tree(
 
     line, (gauges, rows) = table.timeline, canonical(table)
     regular = line.dated and not line.problem and np.mean(np.diff(line.times) == 1) > 0.9
-    series = bool(regular) and table.n >= 50 * _WEEK
-    series = series and bool(serial_dependence(table) or check_lags(None, table, "upper"))
+    long = regular and table.n >= 50 * _WEEK
+    series = bool(long and (serial_dependence(table) or check_lags(None, table, "upper")))
     flows = line.lay(flows[gauges]) if series else flows[gauges][:, rows]
     found = _search(flows, series, same_units)
-    arrows, shares = (x[np.ix_(gauges.argsort(), gauges.argsort())] for x in found)
+    back = gauges.argsort()
+    arrows, shares = (x[back][:, back] for x in found)
     edges, evidence = edge_table(names, arrows), table.frame(shares)
     edges["evidence"] = [evidence.at[ends] for ends in zip(edges.source, edges.target, strict=True)]
     outlets = tuple(sorted(set(names) - set(edges.source), key=str))
-    notes = [f"The data show no single tree, but parts that end at {listed(outlets)}."]
-    notes = notes if len(outlets) > 1 else [f"Outlet: {listed(outlets)}."]
+    lead = "The data show no single tree, but parts that end at" if len(outlets) > 1 else "Outlet:"
+    notes = [f"{lead} {listed(outlets)}."]
     if weak := np.sum(edges.evidence < 0.5):
         notes.append(f"Most halves of the data do not find {weak} of these edges: see .edges.")
     return result(
@@ -114,15 +115,15 @@ def _search(flows: Floats, series: bool, same_units: bool) -> tuple[Bools, Float
     """Return the cheapest tree, and each edge's share of the trees of 30 halves of the floods."""
     step, lags = (_WEEK, _LAGS) if series else (1, 0)
     floods = np.fmax.reduceat(flows, np.arange(0, flows.shape[1], step), axis=1)
-    logs, flood_of_row = _log_excess(floods), np.arange(flows.shape[1]) // step
+    logs = _log_excess(floods)
     ranks = ranks_of(innovations(_log_excess(flows)) if series else flows)
+    ranks -= np.nanmean(ranks, axis=1, keepdims=True)
     past = [lagged(ranks, lag) for lag in range(lags + 1)]
 
     def likeness(kept: Bools) -> Floats:
         """Correlate j with i or, in a series, with i's present and past together."""
-        rows = kept[flood_of_row]
-        r = np.array([_correlation(x[:, rows], ranks[:, rows])[0] for x in past])
-        r = np.nan_to_num(r)
+        rows = kept.repeat(step)[: flows.shape[1]]
+        r = np.array([_correlation(x[:, rows], ranks[:, rows]) for x in past])
         own = scipy.linalg.toeplitz(np.einsum("lii->il", r))  # the autocorrelations of each i
         slopes = np.linalg.pinv(own, hermitian=True) @ r.swapaxes(0, 1)
         return np.sqrt(np.einsum("ilj,lij->ij", slopes, r).clip(0, 1)) if series else r[0].clip(0)
@@ -143,7 +144,8 @@ def _search(flows: Floats, series: bool, same_units: bool) -> tuple[Bools, Float
     allowed = near | near.T
     halves = progress([*(signs > 0), *(signs < 0)], "halves")
     shares = np.mean([fit(half) for half in halves], axis=0)
-    chance = scipy.special.chdtrc(lags + 1, _correlation(logs, logs)[1] * r**2) / 2
+    held = 1.0 * np.isfinite(logs)
+    chance = scipy.special.chdtrc(lags + 1, held @ held.T * r**2) / 2
     return fit(groups >= 0) & (chance < np.where(shares < _FIRM, _LEVEL / len(r), _LEVEL)), shares
 
 
@@ -151,7 +153,8 @@ def _with_side_branches(cost: Floats, r: Floats) -> Bools:
     """Find a tree, then favour side branches by their partial correlation given the main one."""
     arrows, joint = cheapest_arrows(cost), np.fmax(r, r.T)
     main = np.where(arrows, r, -1).argmax(axis=0)
-    to_i, to_j = joint[:, main], joint[main, range(len(r))]
+    to_i = joint[:, main]  # [i, j] is the correlation of i with the main branch of j
+    to_j = to_i.diagonal()
     given_main = (joint - to_i * to_j) / np.sqrt((1 - to_i**2) * (1 - to_j**2))
     cost = cost + arrows.any(axis=0) * _misfit(np.nan_to_num(given_main).clip(0, 0.9))
     stems = main[arrows.any(axis=0)]
@@ -166,16 +169,15 @@ def _misfit(r: Floats) -> Floats:
 def _lower_gaps(logs: Floats, allowed: Bools) -> Floats:
     """Average over thresholds the log of: the mean log-ratio, less the mean of its lowest sixth."""
     gaps = np.full(allowed.shape, np.nan)
-    for i, targets in enumerate(allowed):
-        source = np.where(np.isnan(logs[targets]), np.nan, logs[i])  # on each pair's own rows
-        floods = source >= quantiles(source, _THRESHOLDS).T[..., None]
-        rows = floods[0].any(axis=0)
-        ratios = np.sort(np.where(floods[..., rows], (logs[targets] - source)[:, rows], np.nan))
+    for i, limits in enumerate(quantiles(logs, _THRESHOLDS)):
+        floods = logs[:, logs[i] >= limits[0]]
+        above = floods[i] >= limits[:, None]
+        ratios = np.sort(np.where(above, floods[allowed[i], None] - floods[i], np.nan))
         n = count(ratios)
-        sixth = np.arange(ratios.shape[-1]) < n[..., None] / 6
+        sixth = np.arange(floods.shape[1]) < n[..., None] / 6
         width = np.nansum(ratios, axis=-1) / n - ratios.sum(axis=-1, where=sixth) / np.ceil(n / 6)
         sizes = np.where(n < _FEWEST, np.nan, np.log(width + _TINY))
-        gaps[i, targets] = np.nansum(sizes, axis=0) / count(sizes.T)
+        gaps[i, allowed[i]] = np.nansum(sizes, axis=1) / count(sizes)
     return gaps
 
 
@@ -185,9 +187,7 @@ def _log_excess(flows: Floats) -> Floats:
     return np.log(excess + quantiles(np.where(excess > 0, excess, np.nan), [0.1]))
 
 
-def _correlation(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Correlate each row of x with each row of y where both exist, and count those places."""
-    (a, in_a), (b, in_b) = ((np.nan_to_num(v), 1.0 - np.isnan(v)) for v in (x, y))
-    n, sum_a, sum_b = in_a @ in_b.T, a @ in_b.T, in_a @ b.T
-    spread = (n * (a**2 @ in_b.T) - sum_a**2) * (n * (in_a @ b.T**2) - sum_b**2)
-    return (n * (a @ b.T) - sum_a * sum_b) / np.sqrt(spread), n
+def _correlation(x: Floats, y: Floats) -> Floats:
+    """Correlate each centred row of x with each of y where both exist, or give 0 if nowhere."""
+    a, b = np.nan_to_num(x), np.nan_to_num(y)
+    return np.nan_to_num(a @ b.T / np.sqrt((a**2 @ np.isfinite(y).T) * (np.isfinite(x) @ b.T**2)))
