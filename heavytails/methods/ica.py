@@ -21,8 +21,6 @@ from .._numerics.gaps import filled
 from .._numerics.parents import triangular_factor
 from .ordered import ordered_graph
 
-__all__ = ["ica_lingam"]
-
 _STARTS = 3  # a start that fails is mostly a sign of Gaussian noise, which no restart cures
 
 

@@ -28,7 +28,7 @@ def ordered_graph(table: Table, whole: Table, knowledge: Knowledge, order: Ints)
     if table.has_gaps:
         weights = confirmed(weights, np.where(np.isnan(table.columns), np.nan, values))
     return table.counts | {
-        "order": tuple(table.names[i] for i in order),
+        "order": table.named(order),
         "edges": edge_table(table.names, whole.in_user_units(weights)),
         "variables": table.names,
     }

@@ -9,12 +9,10 @@ from .._core.options import check_count
 from .._core.result import Result, edge_table
 from .._core.support import Floats, Ints
 from .._core.table import Data, check_table
-from .._core.timeline import LONGEST_LAG, lagged
+from .._core.timeline import LONGEST_LAG
 from .._numerics.parents import pruned_weights
 from .._numerics.scaling import residual
-from .direct import direct_order
-
-__all__ = ["var_lingam"]
+from .pairwise import direct_order
 
 
 def var_graph(values: Floats, p: int, knowledge: Knowledge) -> tuple[Ints, Floats]:
@@ -66,14 +64,14 @@ def var_lingam(
     table = adjusted(check_table(data, regresses=True))
     knowledge = check_knowledge(table.names, before=before, tiers=tiers, forbid=forbid)
     p, most = table.p, check_count("lags", lags, 1, LONGEST_LAG)
-    grid = table.timeline.checked().lay(table.standardised)
-    stack = np.vstack([lagged(grid, lag) for lag in range(most + 1)])
-    whole = _complete(stack)
-    if (n := whole.shape[1]) < len(stack) + 2:
+    line = table.timeline.checked()
+    stack = np.vstack([line.shift(table.standardised, lag) for lag in range(most + 1)])
+    if (n := np.isfinite(stack).all(axis=0).sum()) < len(stack) + 2:
         raise ValueError(
             f"With {p} columns, lags={most} needs {len(stack) + 2} rows whose last {most} steps "
             f"have no gap, but there are {n}. Use fewer lags, or discover."
         )
+    whole = _complete(stack)
 
     def bic(k: int) -> float:
         innovations = residual(whole[:p], whole[p : p * (k + 1)])
@@ -82,11 +80,14 @@ def var_lingam(
     lags = min(range(1, most + 1), key=bic)
     values = _complete(stack[: p * (lags + 1)])
     order, weights = var_graph(values, p, knowledge)
-    edges = [edge_table(table.names, table.in_user_units(w)) for w in weights]
+    edges = [
+        edge_table(table.names, table.in_user_units(at_lag)).assign(lag=lag)
+        for lag, at_lag in enumerate(weights)
+    ]
     return Result(
         **table.counts | {"n_rows": values.shape[1]},
-        order=tuple(table.names[v] for v in order),
-        edges=pd.concat([e.assign(lag=lag) for lag, e in enumerate(edges)], ignore_index=True),
+        order=table.named(order),
+        edges=pd.concat(edges, ignore_index=True),
         variables=table.names,
         method="VAR-LiNGAM",
         settings={"lags": lags},
@@ -95,5 +96,5 @@ def var_lingam(
 
 def _complete(stack: Floats) -> Floats:
     """Keep the times that have no gap, and centre each row."""
-    values = stack.compress(~np.isnan(stack).any(axis=0), axis=1)
-    return values - values.sum(axis=1, keepdims=True) / max(values.shape[1], 1)
+    values = stack.compress(np.isfinite(stack).all(axis=0), axis=1)
+    return values - values.mean(axis=1, keepdims=True)

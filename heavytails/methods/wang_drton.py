@@ -1,7 +1,7 @@
 """Wang and Drton's τ statistic, and their rule for ordering variables by it."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations, repeat
 from math import comb
 from typing import Any
 
@@ -13,8 +13,6 @@ from .._core.options import check_choice, check_count
 from .._core.support import Floats, Ints, Name, progress
 from .._core.table import Data, check_table
 from .._numerics.scaling import residual
-
-__all__ = ["max_min_order", "tau"]
 
 MOST_SETS = 50_000  # for one variable at one step, which takes a few seconds
 
@@ -44,8 +42,8 @@ def max_min_order(centred: Floats, max_parents: int, degree: int, cutoff: float)
     least = np.abs([taus(centred, v, [], degree) for v in range(p)])  # the minimum over C so far
     np.fill_diagonal(least, 0)
     left, order, threshold = list(range(p)), list[int](), 0.0
-    for _ in progress(range(p - 1), "Max-min rule"):
-        scores = least[np.ix_(left, left)].max(axis=1)
+    for _ in progress(range(p), "Max-min rule"):
+        scores = least[left][:, left].max(axis=1)
         threshold = max(threshold, cutoff * scores.min())
         newest = left.pop(scores.argmin())
         for v in left:  # the sets without the newest variable were tried before
@@ -55,7 +53,7 @@ def max_min_order(centred: Floats, max_parents: int, degree: int, cutoff: float)
                 found[[newest, *others]] = np.inf
                 least[v] = np.minimum(least[v], found)
         order.append(newest)
-    return np.array(order + left)
+    return np.array(order)
 
 
 def tau(
@@ -105,17 +103,14 @@ def tau(
     """
     degree = check_count("degree", degree, 3, 8)
     table = check_table(data, gaps=True)
-    alone = not pd.api.types.is_list_like(given) or (
+    several = pd.api.types.is_list_like(given) and not (
         isinstance(given, tuple) and given in table.names
     )
-    names = [source, target, given] if alone else [source, target, *given]
-    check_choice("source", source, table.names)
-    check_choice("target", target, table.names)
-    for name in names[2:]:
-        check_choice("given", name, table.names)
+    names = [source, target, *(given if several else [given])]
+    for option, name in zip(chain(["source", "target"], repeat("given")), names, strict=False):
+        check_choice(option, name, table.names)
     if len(set(names)) < len(names):
         raise ValueError(f"source, target and given must all differ, but they are {names}.")
-    table = adjusted(check_table(table.take([table.names.index(name) for name in names])))
-    check_count("The number of variables given", table.p - 2, 0, table.n - 2)
+    table = adjusted(check_table(table.take(list(map(table.names.index, names))), regresses=True))
     values = table.columns - (table.columns.mean(axis=1, keepdims=True) if centre else 0)
     return float(taus(values, 0, range(2, table.p), degree)[1])
