@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 import scipy
 
-from .._core.support import Floats, Name
+from .._core.support import Name
 from .sem import LinearSEM
 
 
@@ -25,6 +25,8 @@ class MaxLinearSEM(LinearSEM):
     0.8
     """
 
+    _join = np.maximum
+
     def __init__(
         self,
         weights: Mapping[tuple[Any, Any], float],
@@ -40,11 +42,6 @@ class MaxLinearSEM(LinearSEM):
         ]
         if min([*self.weights.values(), *lowest], default=0) < 0:
             raise ValueError("A max-linear model needs weights and noises that are never negative.")
-
-    def _propagate(self, values: Floats) -> Floats:
-        for cause, effect, weight in self._steps:
-            np.maximum(values[effect], weight * values[cause], out=values[effect])
-        return values
 
     def _numbers(self, frame: object) -> NoReturn:
         raise TypeError("A maximum hides the smaller noises, so no row reveals its own shocks.")

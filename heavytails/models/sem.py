@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -12,14 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import ArrayLike
 
 from .._core.edges import causal_order
 from .._core.numbers import as_frame
-from .._core.options import SIDES, check_choice, check_count, listed
+from .._core.options import check_choice, check_count, listed, tail_sizes
 from .._core.support import Floats, Name, Seed, nx
 from .population import tail_shares
-
-__all__ = ["LinearSEM"]
 
 Rows: TypeAlias = pd.DataFrame | pd.Series
 
@@ -43,6 +41,8 @@ class LinearSEM:
         In the order of `noise` if that is a mapping, and otherwise in order of first mention.
     observed : tuple
         The variables that are not hidden.
+    graph : networkx.DiGraph
+        The causal graph, with ``weight`` on its edges and ``hidden`` on its nodes.
 
     Examples
     --------
@@ -53,6 +53,8 @@ class LinearSEM:
     >>> print(sem.total_effects().loc["rain", "lake"])
     0.4
     """
+
+    _join: np.ufunc = np.add  # how a variable takes in its inputs
 
     def __init__(
         self,
@@ -72,23 +74,21 @@ class LinearSEM:
                     f"weights must map (cause, effect) to a finite number, not {edge!r}: {weight}."
                 )
         self._weights = {edge: float(weight) for edge, weight in weights.items() if weight != 0}
-        named = [name for edge in weights for name in edge]
+        named = dict.fromkeys(name for edge in weights for name in edge)
         if not isinstance(noise, Mapping):
             noise = dict.fromkeys(named, scipy.stats.t(2) if noise is None else noise)
-        if silent := [name for name in dict.fromkeys(named) if name not in noise]:
+        if silent := [name for name in named if name not in noise]:
             raise ValueError(f"noise gives no distribution for {listed(silent)}.")
         self._noise, self.variables = dict(noise), tuple(noise)
         self.hidden = (hidden,) if isinstance(hidden, str) else tuple(hidden)
         for name in self.hidden:
             check_choice("hidden", name, self.variables)
-        self.observed = tuple(name for name in self.variables if name not in self.hidden)
-        at = {name: i for i, name in enumerate(self.variables)}
-        self._steps = [
-            (at[cause], at[effect], self._weights[cause, effect])
-            for effect in causal_order(self.graph)
-            for cause in self.graph.predecessors(effect)
-        ]
-        self._seen = [at[name] for name in self.observed]
+        self._seen = [name not in self.hidden for name in self.variables]
+        self.observed = tuple(compress(self.variables, self._seen))
+        self.graph = graph = nx.DiGraph()
+        graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.variables)
+        graph.add_weighted_edges_from((*edge, weight) for edge, weight in self.weights.items())
+        self._steps = list(graph.in_edges(causal_order(graph), data="weight"))
 
     @property
     def weights(self) -> Mapping[tuple[Any, Any], float]:
@@ -100,23 +100,16 @@ class LinearSEM:
         """The distribution of each variable's noise, read-only."""
         return MappingProxyType(self._noise)
 
-    @cached_property
-    def graph(self) -> nx.DiGraph:
-        """The causal graph, with ``weight`` on its edges and ``hidden`` on its nodes."""
-        graph = nx.DiGraph()
-        graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.variables)
-        graph.add_weighted_edges_from((*edge, weight) for edge, weight in self.weights.items())
-        return graph
-
     def sample(self, n: int, *, rng: Seed = None) -> pd.DataFrame:
         """Draw `n` independent rows of the observed variables."""
-        values = self._propagate(self._noises(check_count("n", n, 1), np.random.default_rng(rng)))
+        noises = self._noises(check_count("n", n, 1), np.random.default_rng(rng))
+        values = self._propagate(noises, self._steps)
         return pd.DataFrame(values[self._seen].T, columns=list(self.observed), copy=False)
 
     def _noises(self, n: int, rng: np.random.Generator) -> Floats:
         # Neighbours that share a distribution are drawn in one call.
-        laws = [list(run) for _, run in groupby(self.noise.values(), key=id)]
-        return np.vstack([draw(run[0], (len(run), n), rng) for run in laws])
+        runs = groupby(self.noise.values())
+        return np.vstack([draw(law, (len([*run]), n), rng) for law, run in runs], dtype=float)
 
     def intervene(self, values: Mapping[Any, Any]) -> LinearSEM:
         """Return the model under do(...), which cuts the edges into each given variable.
@@ -211,7 +204,7 @@ class LinearSEM:
         """Return each noise of each row, less its typical value."""
         x = self._numbers(frame).reindex(columns=self.variables)
         shocks = x - self._typical(frame)
-        for (cause, effect), weight in self.weights.items():
+        for cause, effect, weight in self._steps:
             shocks[effect] -= weight * x[cause]
         return shocks
 
@@ -233,7 +226,11 @@ class LinearSEM:
 
         Hidden variables are included, and the diagonal is 1.
         """
-        return pd.DataFrame(self._effects(), index=self.variables, columns=self.variables)
+        shocks = np.eye(len(self.variables))
+        effects = self._propagate(shocks.copy(), self._steps)
+        gross = self._propagate(shocks, [(u, v, abs(weight)) for u, v, weight in self._steps])
+        effects[np.abs(effects) < 1e-13 * gross] = 0  # paths that cancel, up to rounding
+        return pd.DataFrame(effects.T, index=self.variables, columns=self.variables)
 
     def tail_coefficients(self, *, tail: str = "upper") -> pd.DataFrame:
         r"""Return the population Γ (tail "upper" or "lower") or Ψ ("both").
@@ -255,8 +252,7 @@ class LinearSEM:
         river  0.75    NaN
         """
         loadings, shares = self._tail_shares(tail)
-        signs = np.abs(np.sign(loadings)) if tail == "both" else SIDES[tail][0] * np.sign(loadings)
-        matrix = 0.5 + 0.5 * shares @ signs
+        matrix = 0.5 + 0.5 * shares @ np.sign(tail_sizes(loadings, tail))
         np.fill_diagonal(matrix, np.nan)
         return pd.DataFrame(matrix, self.observed, self.observed)
 
@@ -271,23 +267,16 @@ class LinearSEM:
 
     def _tail_shares(self, tail: str) -> tuple[Floats, Floats]:
         """Treat the two tails of each noise as two non-negative noises, with opposite effects."""
-        effects = self._effects()[:, self._seen]
+        effects = self.total_effects().iloc[:, self._seen]
         loadings = np.vstack([effects, -effects])
         return loadings, tail_shares(loadings, self.noise.values(), self.observed, tail)
 
-    def _propagate(self, values: Floats) -> Floats:
-        """Turn rows of noise into rows of variables, in place."""
-        for cause, effect, weight in self._steps:
-            values[effect] += weight * values[cause]
+    def _propagate(self, values: Floats, steps: Iterable[Any]) -> Floats:
+        """Turn rows of noise into rows of variables, in place, along edges in a causal order."""
+        row = dict(zip(self.variables, values, strict=True))
+        for cause, effect, weight in steps:
+            self._join(row[effect], weight * row[cause], out=row[effect])
         return values
-
-    def _effects(self) -> Floats:
-        effects = self._propagate(np.eye(len(self.variables)))
-        gross = np.eye(len(self.variables))
-        for cause, effect, weight in self._steps:
-            gross[effect] += abs(weight) * gross[cause]
-        effects[np.abs(effects) < 1e-13 * gross] = 0  # paths that cancel, up to rounding
-        return effects.T
 
     def _equation(self, terms: list[str]) -> str:
         return " + ".join(terms).replace("+ -", "- ")
@@ -307,12 +296,12 @@ def _as_rows(rows: Rows) -> pd.DataFrame:
     return as_frame(rows.to_frame().T.infer_objects() if isinstance(rows, pd.Series) else rows)
 
 
-def draw(noise: Any, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+def draw(noise: Any, shape: tuple[int, int], rng: np.random.Generator) -> ArrayLike:
     """Sample a number, or either kind of SciPy distribution."""
     if isinstance(noise, Real):
-        return np.full(shape, float(noise))
+        return np.full(shape, noise)
     if hasattr(noise, "rvs"):
-        return np.asarray(noise.rvs(size=shape, random_state=rng), dtype=float)
+        return noise.rvs(size=shape, random_state=rng)
     if hasattr(noise, "sample"):
-        return np.asarray(noise.sample(shape, rng=rng), dtype=float)
+        return noise.sample(shape, rng=rng)
     raise ValueError(f"noise must be a SciPy distribution, such as stats.t(2), not {noise!r}.")
