@@ -8,9 +8,9 @@ varies around the full mean by σ²/(n/2) · (1 − ½) = σ²/n, just as it doe
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import joblib
@@ -22,13 +22,11 @@ from ..._core.canonical import canonical
 from ..._core.dates import states_time
 from ..._core.dependence import MIN_BLOCKS, blocks, serial_dependence
 from ..._core.numbers import as_frame
-from ..._core.options import check_count
+from ..._core.options import check_count, listed
 from ..._core.result import Result
 from ..._core.support import Ints, Seed, progress
 from ..._core.table import MIN_ROWS, Data, Given, Table, check_table
-from .stability import Stability, summarise
-
-__all__ = ["bootstrap"]
+from .stability import Stability, edge_frequencies, precedence
 
 _ROWS_PER_LAG = 10  # so that a lag costs a block a tenth of its rows
 
@@ -95,62 +93,81 @@ def bootstrap(
     if not callable(method):
         raise TypeError("The method comes first, uncalled: bootstrap(ht.direct_lingam, data).")
     check_count("n_resamples", n_resamples, 1)
-    method, frame, table = _prepare(reusable(method), as_frame(data), given)
+    call, frame, table = _prepare(reusable(method), as_frame(data), given)
     if table.n < 2 * MIN_ROWS:
         raise ValueError(f"Resampling needs at least {2 * MIN_ROWS} rows, but there are {table.n}.")
     if block is None:
         lags = _default(method, "lags") or int(table.timeline.dated)
         labels = blocks(table, length=_ROWS_PER_LAG * lags)
     else:
-        length = check_count(f"With {table.n} rows, block", block, 1, table.n // MIN_BLOCKS)
-        labels = table.timeline.order.argsort() // length
-    generator, call, draw = np.random.default_rng(rng), seeded(method), _halves(table, labels)
+        check_count(f"With {table.n} rows, block", block, 1, table.n // MIN_BLOCKS)
+        labels = table.timeline.order.argsort() // block
+    arranged = canonical(table)[1]  # so that the layout of the table does not matter
+    numbers, generator = pd.unique(labels[arranged]), np.random.default_rng(rng)
+    count = len(numbers)
+
+    def half() -> Ints:
+        chosen = generator.choice(count, count // 2, replace=False)
+        return arranged[chosen] if count == table.n else np.isin(labels, numbers[chosen])
+
     tasks = (
-        joblib.delayed(_attempt)(call, frame.take(draw(generator)), generator.integers(2**63))
+        joblib.delayed(_attempt)(call, frame.iloc[half()], int(generator.integers(2**63)))
         for _ in range(n_resamples)
     )
     workers = joblib.Parallel(n_jobs=n_jobs, return_as="generator")
     outcomes = list(progress(workers(tasks), "bootstrap", total=n_resamples))
-    failures = Counter(outcome for outcome in outcomes if isinstance(outcome, str))
-    if failures.total() > n_resamples / 2:
+    results = tuple(outcome for outcome in outcomes if isinstance(outcome, Result))
+    failures = dict(Counter(error for error in outcomes if isinstance(error, str)).most_common())
+    if len(results) < n_resamples / 2:
         raise ValueError(
-            f"The method failed on {failures.total()} of {n_resamples} resamples, each with half "
-            f"of the {table.n} rows. Most often: {failures.most_common(1)[0][0]}"
+            f"The method failed on {n_resamples - len(results)} of {n_resamples} resamples, each "
+            f"with half of the {table.n} rows. Most often: {next(iter(failures))}"
         )
-    results = [outcome for outcome in outcomes if isinstance(outcome, Result)]
+    names = [*dict.fromkeys(chain(table.names, *(result.variables for result in results)))]
+    if unknown := [name for name in names if name not in frame]:
+        raise ValueError(
+            f"The method's answer names {listed(unknown)}, but the columns are {listed(frame)}."
+        )
     grouped = labels is table.nuisance.groups
-    length = 1 if grouped else block or table.n // (int(labels.max()) + 1)
-    return summarise(
-        results,
-        [*table.names],
-        [*frame.columns],
-        failures=dict(failures.most_common()),
+    length = 1 if grouped else block or table.n // count
+    return Stability(
+        precedes=precedence(results, names),
+        edges=edge_frequencies(results),
+        results=results,
+        failures=failures,
         block=length,
-        n_groups=int(labels.max()) + 1 if grouped else 0,
-        notes=_why_blocks(table, length) if length > 1 and block is None else (),
+        n_groups=count if grouped else 0,
+        notes=(_why_blocks(table, length),) if length > 1 and not block else (),
     )
 
 
 def _prepare(
     method: Method, frame: pd.DataFrame, given: Given
 ) -> tuple[Method, pd.DataFrame, Table]:
-    """Return the method with its context, the rows to draw from, and their checked table."""
+    """Return ``f(data, seed)`` with the context, the rows to draw from, and their checked table."""
+    is_ours = getattr(method, "func", method).__module__.startswith("heavytails.")
     given = _default(method, "given") if given is None else given
+    read = partial(check_table, gaps=True, few_valued=True)
     try:
-        table = check_table(frame, gaps=True, few_valued=True, given=given)
+        table = read(frame, given=given)
     except ValueError:  # a method of the user's own may know what to do with text
         numbers = frame.select_dtypes(["number", "bool"])
-        if given is not None or _is_ours(method) or numbers.shape[1] < 2:
+        if given is not None or is_ours or numbers.shape[1] < 2:
             raise
-        table = check_table(numbers, gaps=True, few_valued=True)
-    if table.context is not None and "given" in inspect.signature(method).parameters:
-        method = partial(method, given=[*table.context])
-    elif table.context is not None and _is_ours(method):
-        method = partial(_with_context, seeded(method), [*table.context])
-    rows = frame.iloc[table.positions, frame.notna().any().to_numpy()].set_axis(table.index)
+        table = read(numbers)
+    rows = frame.take(table.positions).dropna(axis=1, how="all").set_axis(table.index)
     if table.timeline.problem and rows.index.nlevels == 1 and not states_time(rows.index):
         rows = rows.set_index(table.positions, append=bool(rows.index.name))  # to show the holes
-    return method, rows, table
+    call, context = seeded(method), [*table.counts["given"]]
+    if context and "given" in inspect.signature(method).parameters:
+        return seeded(partial(method, given=context)), rows, table
+    if context and is_ours:  # it takes a checked table, which holds the context
+        return (
+            lambda data, seed: call(check_table(data, gaps=True, given=context), seed),
+            rows,
+            table,
+        )
+    return call, rows, table
 
 
 def _default(method: Method, name: str) -> Any:
@@ -159,34 +176,17 @@ def _default(method: Method, name: str) -> Any:
     return None if option is None or option.default is option.empty else option.default
 
 
-def _is_ours(method: Method) -> bool:
-    return getattr(method, "func", method).__module__.startswith("heavytails.")
-
-
-def _with_context(call: Method, given: Given, data: pd.DataFrame, rng: Seed = None) -> Any:
-    return call(check_table(data, gaps=True, given=given), rng)
-
-
-def _attempt(call: Method, data: pd.DataFrame, seed: np.integer) -> Result | str:
+def _attempt(call: Method, data: pd.DataFrame, seed: int) -> Result | str:
     try:
-        answer = call(data, int(seed))
+        answer = call(data, seed)
     except (ValueError, ArithmeticError, RuntimeError) as error:
         return f"{type(error).__name__}: {error}"
     return replace(as_result(answer), notes=(), details={})  # which can be large
 
 
-def _halves(table: Table, labels: Ints) -> Callable[[np.random.Generator], Ints]:
-    """Return a function that draws half of the blocks, however the table is laid out."""
-    arranged = canonical(table)[1]
-    names = pd.unique(labels[arranged])
-    if len(names) == table.n:
-        return lambda rng: rng.choice(arranged, table.n // 2, replace=False)
-    return lambda rng: np.flatnonzero(np.isin(labels, rng.choice(names, len(names) // 2, False)))
-
-
-def _why_blocks(table: Table, length: int) -> tuple[str]:
+def _why_blocks(table: Table, length: int) -> str:
     found = serial_dependence(table)
     if found.block > 2 * length:
-        return (f"{found.symptom}, for longer than a block: expect too much confidence.",)
+        return f"{found.symptom}, for longer than a block: expect too much confidence."
     reason = found.symptom if found else "The order of the rows matters"
-    return (f"{reason}, so the rows were drawn in blocks.",)
+    return f"{reason}, so the rows were drawn in blocks."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,14 +13,11 @@ import pandas as pd
 
 from ..._core.ancestry import adjacency, ancestry
 from ..._core.display import Display, shortened
-from ..._core.options import listed
 from ..._core.result import Result
-from ..._core.support import Bools, Name
+from ..._core.support import Name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-__all__ = ["Stability"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,7 +60,7 @@ class Stability(Display):
     @property
     def ranking(self) -> tuple[Name, ...]:
         """The variables by how early they tend to come. Ties go by name, and mean nothing."""
-        lead = (self.precedes.sum(axis=1) - self.precedes.sum(axis=0)).round(9).to_dict()
+        lead = (self.precedes - self.precedes.T).sum(axis=1).round(9).to_dict()
         return tuple(sorted(lead, key=lambda name: (-lead[name], str(name))))
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -73,7 +70,7 @@ class Stability(Display):
         return bootstrap_heatmap(self, ax=ax)
 
     def _lines(self) -> list[str]:
-        methods = ", ".join(dict(Counter(r.method for r in self.results).most_common()))
+        methods = ", ".join(sorted({result.method for result in self.results}))
         blocks = f", in blocks of {self.block}" if self.block > 1 else ""
         units = f"{self.n_groups} groups" if self.n_groups else "rows"
         lines = [f"{methods} on {self.n_resamples} halves of the {units}{blocks}"]
@@ -84,7 +81,7 @@ class Stability(Display):
             steps = [f"{a} before {b}: {shares[a][b]:.0%}" for a, b in pairwise(self.ranking)]
             lines += ["Neighbours in the average order:", *shortened(steps, ".precedes")]
         if self.edges is not None:
-            common = self.edges[self.edges["frequency"] >= 0.5]
+            common = self.edges.query("frequency >= 0.5")
             found = zip(Result(edges=common)._edge_list(), common["frequency"], strict=True)
             rows = [f"{edge}: {share:.0%}" for edge, share in found]
             lines.append(f"Edges found at least half of the time: {len(rows) or 'none'}")
@@ -97,48 +94,29 @@ class Stability(Display):
         return [*lines, *self.notes]
 
 
-def summarise(
-    results: Sequence[Result], names: list[Name], columns: list[Name], **facts: Any
-) -> Stability:
-    """Count precedences and edges among `names`, and any other `columns` that an answer has."""
-    named = dict.fromkeys([*names, *(name for result in results for name in result.variables)])
-    if unknown := [name for name in named if name not in columns]:
-        raise ValueError(
-            f"The method's answer names {listed(unknown)}, but the columns are {listed(columns)}."
-        )
-    place = {name: i for i, name in enumerate(named)}
-    counts = sum((_precedence(result, place) for result in results), np.zeros((len(place),) * 2))
-    np.fill_diagonal(counts, np.nan)
-    index = pd.Index(list(place), tupleize_cols=False)
-    return Stability(
-        precedes=pd.DataFrame(counts / len(results), index=index, columns=index),
-        edges=_edge_frequencies(results),
-        results=tuple(results),
-        **facts,
-    )
-
-
-def _precedence(result: Result, place: dict[Name, int]) -> Bools:
-    if result.order is not None:
-        position = np.full(len(place), np.nan)
-        position[[place[name] for name in result.order]] = range(len(result.order))
-        return position[:, None] < position
-    arrows = [e[:2] for e in result._edge_list() if e.kind == "directed" and not e.lag]
-    return ancestry(adjacency(place, arrows))
-
-
-def _edge_frequencies(results: Sequence[Result]) -> pd.DataFrame | None:
-    if all(result.edges is None for result in results):
-        return None
-    weights = defaultdict(list)
+def precedence(results: Sequence[Result], names: list[Name]) -> pd.DataFrame:
+    """Return how often each variable comes before each other, in an order or along arrows."""
+    counts = np.diag(np.full(len(names), np.nan))
     for result in results:
-        for edge in {edge.key: edge for edge in result._edge_list()}.values():
+        arrows = (e[:2] for e in result._edge_list() if e.kind == "directed" and not e.lag)
+        counts += ancestry(adjacency(names, pairwise(result.order) if result.order else arrows))
+    return pd.DataFrame(counts / len(results), names, names)
+
+
+def edge_frequencies(results: Sequence[Result]) -> pd.DataFrame | None:
+    """Return how often each edge is found, and its median weight."""
+    tables = [result.edges for result in results if result.edges is not None]
+    if not tables:
+        return None
+    found: dict[Any, dict[int, float]] = defaultdict(dict)
+    for i, result in enumerate(results):
+        for edge in result._edge_list():
             ends = sorted(edge[:2], key=str) if edge.symmetric else edge[:2]
-            weights[(*ends, edge.kind, edge.lag)].append(edge.weight)
-    edges = sorted(weights, key=lambda edge: (-len(weights[edge]), *map(str, edge[:3]), edge[3]))
-    frame = pd.DataFrame([e[:3] for e in edges], columns=["source", "target", "kind"], dtype=object)
-    frame["frequency"] = np.array([len(weights[edge]) / len(results) for edge in edges])
-    frame["weight"] = np.array([np.median(np.array(weights[edge], dtype=float)) for edge in edges])
-    if any(result.edges is not None and "lag" in result.edges for result in results):
-        frame["lag"] = np.array([edge[3] for edge in edges], dtype=int)
-    return frame
+            found[*ends, edge.kind, edge.lag][i] = edge.weight
+    rows = [
+        (*edge, len(weights) / len(results), pd.Series(weights, dtype=float).median(), lag)
+        for (*edge, lag), weights in sorted(found.items(), key=str)
+    ]
+    frame = pd.DataFrame(rows, columns=["source", "target", "kind", "frequency", "weight", "lag"])
+    frame = frame.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+    return frame if any("lag" in table for table in tables) else frame.drop(columns="lag")
