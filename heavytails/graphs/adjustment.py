@@ -30,10 +30,10 @@ def adjustment_set(
     frozenset({'rain'})
     """
     causal = (nx.descendants(dag, cause) & nx.ancestors(dag, outcome)) | {outcome}
-    forbidden = causal.union([cause], *(nx.descendants(dag, v) for v in causal)) - {cause}
-    allowed = {v for v, hidden in dag.nodes(data="hidden") if not hidden} - forbidden - {cause}
+    forbidden = causal.union([cause], *(nx.descendants(dag, v) for v in causal))
+    allowed = {v for v, hidden in dag.nodes(data="hidden") if not hidden} - forbidden
     parents = {u for v in causal for u in dag.pred[v] if helpful is None or u in helpful}
-    back_doors = nx.restricted_view(dag, [], [(cause, v) for v in causal])
+    back_doors = nx.restricted_view(dag, [], product([cause], causal))
     found = nx.find_minimal_d_separator(
         back_doors, {cause}, {outcome}, included=parents & allowed, restricted=allowed
     )

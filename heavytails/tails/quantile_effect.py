@@ -41,12 +41,13 @@ def weighted_quantile(
 ) -> tuple[float, float, bool]:
     """Return a quantile of one arm, its standard error, and whether it was extrapolated."""
     at = partial(np.quantile, y, weights=weights, method="inverted_cdf")
-    if np.count_nonzero(weights[y >= at(level)]) > FEWEST_BEYOND:
+    quantile = at(level)
+    if np.count_nonzero(weights[y >= quantile]) > FEWEST_BEYOND:
         # Woodruff's method: move the level by two standard errors of the share below. The
         # quantile moves further on one side, and that side counts.
-        error = covariance(weights * ((y < at(level)) - level) / len(y), blocks).item() ** 0.5
+        error = covariance(weights * ((y < quantile) - level) / len(y), blocks).item() ** 0.5
         ends = at(np.clip([level - 2 * error, level + 2 * error], 0, 1))
-        return at(level), np.abs(ends - at(level)).max() / 2, False
+        return quantile, np.abs(ends - quantile).max() / 2, False
     quantile, influence = extremal_quantile(y, weights, level, len(y) ** _POWER)
     return quantile, quantile * covariance(influence, blocks).item() ** 0.5, True
 

@@ -1,11 +1,12 @@
 """The total effect of one column on another, given a graph or the columns to adjust for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress, product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..._core.display import joined
 from ..._core.edges import Edge, mixed_graph
@@ -17,12 +18,11 @@ from ..._core.table import Data, Given, Table
 from ..._core.timeline import LONGEST_LAG
 from ...graphs.adjustment import MOST_OPEN, possible_adjustments
 from .answer import Effect
-from .estimation import Question
+from .estimation import estimated
 from .reading import read
 
-__all__ = ["Effect", "effect"]
-
 _NAMED = {"mean": None, "median": 0.5}
+_TAIL = 0.401  # a level that is further from a half, so beyond 0.1 or 0.9, lies in the tail
 _HORIZON = 10  # steps, in which most of an effect that lingers is over
 _MOST_SHOWN = 4  # choices of parents: of more, the first, the last, the least and the greatest
 
@@ -100,44 +100,70 @@ def effect(
     if cause == outcome:
         raise ValueError(f"The cause and the outcome are both {cause!r}.")
     table, hidden, edges, depth = read(data, graph, given)
-    for option, name in [("cause", cause), ("outcome", outcome)]:
-        check_choice(option, name, table.names)
-        if table.nominal[table.names.index(name)]:
-            raise ValueError(
-                f"{name!r} has labels in no order, so no slope. Compare one with the rest, as in "
-                f"data[{name!r}] = data[{name!r}] == {table.labels[name][-1]!r}."
-            )
+    subject, measure = _variable(table, "cause", cause), _variable(table, "outcome", outcome)
 
-    flow = mixed_graph(hidden, edges, lags=False)
-    upstream = nx.ancestors(flow, outcome) | {outcome}
-    lagged = [edge for edge in edges if edge.lag]
+    flow, lagged = mixed_graph(hidden, edges, lags=False), [edge for edge in edges if edge.lag]
+    upstream = nx.ancestors(flow, outcome) | {cause, outcome}
     if horizon is None:
-        paths = nx.descendants(flow, cause) & upstream | {cause}
-        horizon = _horizon(table, [e for e in lagged if {*e[:2]} <= paths and e.target != cause])
+        horizon = _horizon(table, lagged, cause, nx.descendants(flow, cause) & upstream)
     if check_count("horizon", horizon, 0, LONGEST_LAG) and level not in _NAMED.values():
         raise ValueError('The effects at several lags add up only with on="mean" or "median".')
-    confidence = check_level("confidence", confidence)
-    question = Question(table, cause, outcome, level, confidence, lagged, depth or horizon, horizon)
+    depth = depth or horizon
 
     arrows = with_hidden_causes(hidden, [edge for edge in edges if not edge.lag])
     lines = [edge[:2] for edge in edges if edge.kind == "undirected" and not edge.lag]
-    target = object() if horizon else outcome  # in a series, the outcome at any later time
-    if horizon:
-        arrows.add_edges_from(product(upstream | {cause}, [target]))
-    # A column that only adds precision must not cost rows, nor come from the cause's future.
-    helpful = [] if horizon else list(compress(table.names, np.isfinite(table.columns).all(axis=1)))
+    target, helpful = outcome, []
+    if horizon:  # it is the outcome at any later time, and no column may come from the future
+        target = object()
+        arrows.add_edges_from(product(upstream, [target]))
+    else:  # a column that only adds precision must not cost rows
+        helpful = [*compress(table.names, np.isfinite(table.columns).all(axis=1))]
     # A method that gives leans has not looked for every v-structure, as PC has.
     colliders = "leans" in getattr(getattr(graph, "edges", ()), "columns", ())
     choices = possible_adjustments(arrows, lines, cause, target, helpful, colliders=colliders)
-    answers = tuple(_answers(question, choices, arrows, target))
+    sets = [held for held in choices if held is not None and target not in held]
+    if len(sets) > _MOST_SHOWN:
+        least, *_, greatest = _by_slope(table, cause, outcome, sets)
+        sets = [sets[0], sets[-1], least, greatest]
 
-    notes = [
+    far = abs((level or 0.5) - 0.5) > _TAIL
+    in_tail = far and not depth and table.to_pandas()[cause].nunique() == 2
+    what = on if on in _NAMED else f"{on} quantile"
+    if level and not in_tail:
+        what = f"conditional {what}"
+    when = f", at lag {horizon} of a lasting change" if depth else ""
+    title = f"Effect of one more unit of {subject} on the {what} of {measure}{when}"
+    answer = Effect(title=title, confidence=check_level("confidence", confidence))
+    answers = []
+    for held, parents in choices.items():
+        if len(choices) > 1:
+            place = f"after {joined(parents)}" if parents else "first"
+            answer = replace(answer, assumption=f"If {cause} comes {place}: ")
+        if held is None:
+            unseen = listed(v for v, flag in arrows.nodes(data="hidden") if flag)
+            note = f"Not identified, because of a hidden cause: {unseen}."
+            answers.append(replace(answer, notes=(note,)))
+        elif target in held:
+            known = nx.DiGraph([*arrows.edges, *product(parents, [cause])])
+            path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
+            note = f"0, which rests on {path}, and is not estimated from the data."
+            answers.append(replace(answer, estimate=0.0, interval=(0.0, 0.0), notes=(note,)))
+        elif held in sets:
+            answers.append(
+                estimated(
+                    answer, table, cause, outcome, held, level, in_tail, lagged, depth, horizon
+                )
+            )
+
+    first, notes = answers[0], [*answers[0].notes]
+    notes += [
         f"It takes {e} to be causal." for e in lagged if e.kind != "directed" and e.source == cause
     ]
-    first = answers[0]
     if len(answers) > 1:
         ends = np.array([one.interval for one in answers])
-        first = replace(first, interval=(ends.min().item(), ends.max().item()), possible=answers)
+        first = replace(
+            first, interval=(ends.min().item(), ends.max().item()), possible=(*answers,)
+        )
         near = sorted(set().union(*choices.values()), key=str)
         if len(near) > MOST_OPEN:
             notes.append("Not every choice was tried, so it may lie further out.")
@@ -145,55 +171,41 @@ def effect(
             f"To narrow it, say what comes before {cause}, among {joined(near)}. Pass that to "
             "discover as before= or tiers=, or name the confounders here with adjust=[...]."
         )
-    return replace(first, notes=(*first.notes, *notes))
+    return replace(first, notes=tuple(notes))
 
 
-def _answers(
-    question: Question, choices: Any, arrows: nx.DiGraph, target: Name
-) -> Iterator[Effect]:
-    """Give the effect under each choice of the cause's parents, or under the most telling ones."""
-    cause, title = question.cause, _title(question)
-    sets = [held for held in choices if held is not None and target not in held]
-    if len(sets) > _MOST_SHOWN:
-        ranked = question.ranked(sets)
-        sets = [sets[0], sets[-1], ranked[0], ranked[-1]]
-    for held, parents in choices.items():
-        fields: dict[str, Any]
-        if held is None:
-            hidden = listed(v for v, flag in arrows.nodes(data="hidden") if flag)
-            fields = {"notes": (f"Not identified, because of a hidden cause: {hidden}.",)}
-        elif target in held:
-            known = nx.DiGraph([*arrows.edges, *product(parents, [cause])])
-            path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
-            note = f"0, which rests on {path}, and is not estimated from the data."
-            fields = {"estimate": 0.0, "interval": (0.0, 0.0), "notes": (note,)}
-        elif held in sets:
-            fields = question.answer(sorted(held, key=str))
-        else:
-            continue
-        place = f"after {joined(parents)}" if parents else "first"
-        assumption = f"If {cause} comes {place}: " if len(choices) > 1 else ""
-        yield Effect(title=title, confidence=question.confidence, assumption=assumption, **fields)
-
-
-def _horizon(table: Table, lagged: list[Edge]) -> int:
-    """Bound the lag of a path along some edges. It enters each node at most once."""
-    longest = {e.target: e.lag for e in sorted(lagged, key=lambda e: e.lag) if e.source != e.target}
-    usual = min(_HORIZON, int(np.bincount(table.timeline.units).max()) // 3) if longest else 0
-    return min(max(sum(longest.values()), usual), LONGEST_LAG)
-
-
-def _title(question: Question) -> str:
-    """Name the quantity."""
-    cause, outcome = (_contrast(question.table, v) for v in (question.cause, question.outcome))
-    what = {None: "mean", 0.5: "median"}.get(question.level, f"{question.level} quantile")
-    if question.level and not question.in_tail:
-        what = f"conditional {what}"
-    when = f", at lag {question.horizon} of a lasting change" if question.depth else ""
-    return f"Effect of one more unit of {cause} on the {what} of {outcome}{when}"
-
-
-def _contrast(table: Table, name: Name) -> Name:
-    """Say which of a column's two labels counts as 1."""
+def _variable(table: Table, option: str, name: Name) -> Name:
+    """Check the cause or the outcome, and name it with the label that counts as 1, if it has two."""
+    check_choice(option, name, table.names)
     labels = table.labels.get(name, ())
+    if table.nominal[table.names.index(name)]:
+        raise ValueError(
+            f"{name!r} has labels in no order, so no slope. Compare one with the rest, as in "
+            f"data[{name!r}] = data[{name!r}] == {labels[-1]!r}."
+        )
     return f"{name} ({labels[1]} against {labels[0]})" if len(labels) == 2 else name
+
+
+def _horizon(table: Table, lagged: list[Edge], cause: Name, reached: set[Name]) -> int:
+    """Bound the lag of a path from the cause through some nodes. It enters each at most once."""
+    bound = sum(
+        max(
+            (e.lag for e in lagged if e.target == v and e.source in {cause, *reached} - {v}),
+            default=0,
+        )
+        for v in reached
+    )
+    usual = min(_HORIZON, int(np.bincount(table.timeline.units).max()) // 3)
+    return bound and min(max(bound, usual), LONGEST_LAG)
+
+
+def _by_slope(table: Table, cause: Name, outcome: Name, sets: list[Any]) -> list[Any]:
+    """Sort adjustment sets by the slope of plain least squares, which is quick to find."""
+    residuals = pd.DataFrame(table.nuisance.residuals(table.columns).T, columns=table.names)
+    matrix = residuals.corr().fillna(0)
+
+    def slope(held: frozenset[Name]) -> Any:
+        rows = matrix.loc[[cause, *held]]
+        return np.linalg.lstsq(rows[rows.index], rows[outcome])[0][0]
+
+    return sorted(sets, key=slope)

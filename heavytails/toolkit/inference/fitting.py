@@ -21,8 +21,6 @@ from ...models.sem import LinearSEM, draw
 from .lines import complete, lacks_variance, regress
 from .reading import read
 
-__all__ = ["fit_sem"]
-
 _SURE = 0.01  # a straight line can leave the range of a chance, so it stops this far from each end
 
 
@@ -83,15 +81,15 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         if v not in few and lacks_variance(fit.residuals[rows > 0]):
             fit = regress(z[-1], z[:-1], nuisance, rows, 0.5)
             heavy.append(v)
-        for i, u in enumerate(parents):
-            if not fit.pull[i].any():
+        for u, weight, pull in zip(parents, fit.slopes, fit.pull, strict=False):
+            if not pull.any():
                 raise ValueError(
                     f"The parent {u!r} of {v!r} follows from the others, or the context."
                 )
-            weights[u, v] = fit.slopes[i]
-            noise[v] = noise[v] - fit.slopes[i] * values[u]
+            weights[u, v] = weight
+            noise[v] = noise[v] - weight * values[u]
         centre = 0 if v in few else np.median(fit.residuals[rows > 0])
-        typical = z[-1] - fit.slopes @ z[:-1] - fit.residuals + centre
+        typical = noise[v] - fit.residuals + centre
         levels[v] = nuisance.coefficients(typical[None], rows)[0]
 
     joint = [v for v in dag if ties[v] or nuisance]

@@ -10,6 +10,7 @@ from itertools import chain, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from ..._core.nuisance import Nuisance
@@ -20,6 +21,7 @@ from .lines import Fit, complete, least_squares, regress, within
 _LEVEL = 0.01  # about the chance of adding a needless term, so plain data get the plain regression
 _ROWS_PER_TERM = 5  # with fewer, a regression follows its noise
 _ROWS_FOR_TWO_LINES = 30  # for each term, which usually leaves ten in the smaller arm
+_LONE_SHARE = 0.6  # one row with more of a slope's variance is all that shows that slope
 _DEGREE = 6  # of the polynomial in ranks, which then follows a step, a ceiling or a logarithm
 
 
@@ -27,7 +29,8 @@ class Slope(NamedTuple):
     """An estimate, and what it rests on."""
 
     estimate: Floats  # the slope, and then each row's influence on it
-    pull: Floats  # how far a unit of each row's score moves the estimate
+    shares: Floats  # of the rows in its variance, if their noises spread alike
+    plain_variance: float  # that variance
     fit: Fit
     held: Floats  # the terms that were adjusted for
 
@@ -80,10 +83,10 @@ def slope(
     past: list[Floats],
     nuisance: Nuisance,
     level: float | None,
-    two_valued: bool,
     y: Floats,
 ) -> Slope:
     """Regress y on x, beside the `columns` and what they need, and straight lines in the `past`."""
+    two_valued = pd.Series(x).nunique() == 2
     weights, values = complete([*columns, *past, x, y])
     values = within(values, weights)
     held, (x, y) = values[:-2], values[-2:]
@@ -122,4 +125,11 @@ def slope(
     leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / weights.sum()
     pull = fit.pull[len(held)]
     influence = pull * fit.scores / np.maximum(1 - leverage, 1e-6) + spread
-    return Slope(np.append(fit.slopes[len(held)], influence), pull, fit, held)
+    estimate, squares = np.append(fit.slopes[len(held)], influence), pull @ pull
+    shares = pull**2 / squares
+    if two_valued and shares.max() > _LONE_SHARE:
+        raise ValueError(
+            "Only one row shows the effect of the cause. If it switches just once in a series, "
+            "pass adjust=[] and no graph, to compare the times before and after."
+        )
+    return Slope(estimate, shares, np.mean(fit.scores**2) * squares, fit, held)
