@@ -19,7 +19,6 @@ from ..._core.support import Floats
 from .lines import Fit, complete, least_squares, regress, within
 
 _LEVEL = 0.01  # about the chance of adding a needless term, so plain data get the plain regression
-_ROWS_PER_TERM = 5  # with fewer, a regression follows its noise
 _ROWS_FOR_TWO_LINES = 30  # for each term, which usually leaves ten in the smaller arm
 _LONE_SHARE = 0.6  # one row with more of a slope's variance is all that shows that slope
 _DEGREE = 6  # of the polynomial in ranks, which then follows a step, a ceiling or a logarithm
@@ -55,14 +54,13 @@ def needed(
     nuisance: Nuisance,
     count: int,
     factor: Floats | None = None,
-) -> list[Floats]:
-    """Return the terms that the (k, n) scores call for, as many as there is room for in the fit.
+) -> Iterator[Floats]:
+    """Yield the terms that the (k, n) scores call for.
 
     This is the score test that allows for unequal spread, with Bonferroni's level for `count`
     tests. A row's score counts in its own variance, so a lone extreme cannot call for a term.
     With a `factor`, it is the term's product with that which is tested.
     """
-    room, found = np.count_nonzero(fit.weights) / _ROWS_PER_TERM - len(fit.slopes), []
     scores = scores / (scores.std(axis=1, keepdims=True) + 1e-300)
     for term in terms:
         tried = term if factor is None else term * factor
@@ -71,10 +69,8 @@ def needed(
         rounding = np.diag(1e-12 * np.vecdot(tried, tried) + 1e-100)
         parts = ((rest * score, rest @ score) for score in scores)
         statistic = max(s @ np.linalg.solve(part @ part.T + rounding, s) for part, s in parts)
-        if len(term) <= room and scipy.special.chdtrc(len(term), statistic) * count < _LEVEL:
-            found.append(term)
-            room -= len(term)
-    return found
+        if scipy.special.chdtrc(len(term), statistic) * count < _LEVEL:
+            yield term
 
 
 def slope(
@@ -96,7 +92,7 @@ def slope(
         of_cause = least_squares(x, held, nuisance, weights)
         fit = regress(y, np.vstack([held, x]), nuisance, weights, level)
         scores = np.array([of_cause.scores, fit.scores])
-        more = needed(chain(products(columns), curves), of_cause, scores, nuisance, count)
+        more = [*needed(chain(products(columns), curves), of_cause, scores, nuisance, count)]
         if not more:
             break
         held = np.vstack([held, *more])
@@ -110,9 +106,9 @@ def slope(
     # effect that is too weak for the test does no harm.
     two_lines = two_valued and not level and weights.sum() > _ROWS_FOR_TWO_LINES * len(held)
     terms = (within(z, weights) for z in chain(columns, products(columns)))
-    modifiers = needed(terms, fit, fit.scores[None], nuisance, count, x)
-    spread = np.zeros_like(y)
-    if modifiers := modifiers + (columns if two_lines else []):
+    called_for = needed(terms, fit, fit.scores[None], nuisance, count, x)
+    spread = 0
+    if modifiers := [*called_for, *(columns if two_lines else [])]:
         z = np.vstack(modifiers)
         held = np.vstack([held, z])
         fit = regress(y, np.vstack([held, x, x * z]), nuisance, weights, level)
