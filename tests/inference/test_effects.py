@@ -293,6 +293,12 @@ def test_a_law_that_switches_once_is_refused_with_a_cure_that_works(rng):
     assert ht.effect(data, "x", "y", adjust=[]).estimate == pytest.approx(-2, abs=0.5)
 
 
+def test_a_treatment_of_three_rows_is_refused(rng):
+    data = pd.DataFrame({"y": rng.random(200) < 0.3, "x": np.arange(200) % 70 == 0})
+    with pytest.raises(ValueError, match="Fewer than five rows"):
+        ht.effect(data, "x", "y", adjust=[])
+
+
 def test_series_with_memory_get_wider_intervals(rng):
     x, y = pd.DataFrame(rng.normal(size=(2_000, 2))).ewm(alpha=0.1).mean().to_numpy().T
     data = pd.DataFrame({"y": x + y, "x": x})[50:]

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,15 @@ import scipy
 
 from ..._core.dependence import blocks, covariance, serial_dependence
 from ..._core.edges import Edge
-from ..._core.support import Floats, Ints, Name
+from ..._core.support import Floats, Name
 from ..._core.table import Table
 from ...tails.quantile_effect import FEWEST_BEYOND, quantile_effect
 from .answer import Effect
 from .lines import lacks_variance, propensity
 from .response import responses
-from .terms import Slope, slope
+from .terms import slope
 
 _MOST_GROUPS = 20  # the effect may differ between so many groups of given=, as between labels
-_FEW_ROWS = 5  # if fewer rows or blocks decide a slope, their own residuals say too little
 _STRETCH = 500  # four such runs of rows show any serial dependence that is large enough to matter
 _WANDERING = 40  # n (1 − autocorrelation) is about twice the effective number of rows
 _LONG_MEMORY = 0.75  # a short series does not count as wandering below this autocorrelation
@@ -65,7 +63,7 @@ def estimated(
     ]
     project = partial(slope, x, columns, past, nuisance, None if in_tail else level)
     found, notes = project(y), []
-    used = found.fit.weights > 0
+    used, by_block = found.fit.weights > 0, np.bincount(labels, found.shares)
 
     if level and in_tail:
         treated = x == np.nanmax(x)
@@ -73,7 +71,6 @@ def estimated(
         estimates, errors, extrapolated = quantile_effect(
             y[used] / np.ptp(x[used]), treated[used], chance[used], labels[used], level
         )
-        freedom = labels.max()
         if extrapolated:
             notes.append(
                 "The data hardly reach this quantile, so it is extrapolated along a Pareto tail."
@@ -85,8 +82,12 @@ def estimated(
         )
     else:
         each = responses(table, y, x, project, horizon) if depth else found.estimate[None]
-        estimates, errors, freedom = _errors(np.vstack([each, each.sum(axis=0)]), found, labels)
+        each = np.vstack([each, each.sum(axis=0)])  # at each lag, and of a lasting change
+        # A row's influence is the change from leaving it out. Scale that to its whole block.
+        influence = each[:, 1:] * ((1 - found.shares) / (1 + 1e-12 - by_block[labels]))
+        estimates, errors = each[:, 0], covariance(influence, labels).diagonal() ** 0.5
 
+    freedom = min(1 / (by_block @ by_block), labels.max())  # Satterthwaite's
     margins = errors * scipy.special.stdtrit(freedom, (1 + answer.confidence) / 2)
     if not level and lacks_variance(found.fit.residuals[used]):
         notes.append(
@@ -122,17 +123,3 @@ def _regressors(table: Table, name: Name) -> Floats:
     if not table.nominal[at]:
         return z
     return np.where(np.isnan(z), np.nan, z == np.unique(z[z >= 0])[:, None])
-
-
-def _errors(estimates: Floats, found: Slope, labels: Ints) -> tuple[Any, Any, Any]:
-    """Return the estimates, their standard errors from leaving out each block, and their freedom.
-
-    The degrees of freedom are Satterthwaite's, which are few if few blocks decide the slope.
-    """
-    by_block = np.bincount(labels, found.shares)
-    influence = estimates[:, 1:] * ((1 - found.shares) / (1 + 1e-12 - by_block[labels]))
-    variances = covariance(influence, labels).diagonal()
-    freedom = min(1 / (by_block @ by_block), labels.max())
-    if freedom < _FEW_ROWS:
-        variances = variances.clip(found.plain_variance)
-    return estimates[:, 0], variances**0.5, freedom

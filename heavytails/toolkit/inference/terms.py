@@ -20,7 +20,7 @@ from .lines import Fit, complete, least_squares, regress, within
 
 _LEVEL = 0.01  # about the chance of adding a needless term, so plain data get the plain regression
 _ROWS_FOR_TWO_LINES = 30  # for each term, which usually leaves ten in the smaller arm
-_LONE_SHARE = 0.6  # one row with more of a slope's variance is all that shows that slope
+_FEW_ROWS = 5  # if fewer decide a slope, their own residuals say too little of its error
 _DEGREE = 6  # of the polynomial in ranks, which then follows a step, a ceiling or a logarithm
 
 
@@ -29,7 +29,6 @@ class Slope(NamedTuple):
 
     estimate: Floats  # the slope, and then each row's influence on it
     shares: Floats  # of the rows in its variance, if their noises spread alike
-    plain_variance: float  # that variance
     fit: Fit
     held: Floats  # the terms that were adjusted for
 
@@ -121,11 +120,10 @@ def slope(
     leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / weights.sum()
     pull = fit.pull[len(held)]
     influence = pull * fit.scores / np.maximum(1 - leverage, 1e-6) + spread
-    estimate, squares = np.append(fit.slopes[len(held)], influence), pull @ pull
-    shares = pull**2 / squares
-    if two_valued and shares.max() > _LONE_SHARE:
+    shares = pull**2 / (pull @ pull)
+    if two_valued and 1 / (shares @ shares) < _FEW_ROWS:
         raise ValueError(
-            "Only one row shows the effect of the cause. If it switches just once in a series, "
+            "Fewer than five rows show the effect of the cause. If it seldom switches in a series, "
             "pass adjust=[] and no graph, to compare the times before and after."
         )
-    return Slope(estimate, shares, np.mean(fit.scores**2) * squares, fit, held)
+    return Slope(np.append(fit.slopes[len(held)], influence), shares, fit, held)
