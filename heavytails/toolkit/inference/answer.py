@@ -66,8 +66,6 @@ class Effect(Display):
         if not self.n_rows:  # it is 0 or unknown, and the first note says why
             return self.assumption + self.notes[0]
         numbers, held = self._numbers(self.estimate, *self.interval), joined(self.adjusted_for)
-        if " and " in held and self.assumption.endswith(f"after {held}: "):
-            held = "those"
         return f"{self.assumption}{numbers}, adjusted for {held or 'nothing'}."
 
     def _lines(self) -> list[str]:
