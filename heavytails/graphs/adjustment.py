@@ -7,7 +7,6 @@ from itertools import combinations, product
 
 from .._core.edges import Pair
 from .._core.support import Name, nx
-from .equivalence import meek_rules
 
 MOST_OPEN = 10  # undirected edges at the cause, whose 2¹⁰ orientations take a second
 
@@ -51,7 +50,7 @@ def possible_adjustments(
 ) -> dict[frozenset[Name] | None, tuple[Name, ...]]:
     """Choose the cause's parents among its undirected `lines` in each way, and say how to adjust.
 
-    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). If the graph is an equivalence class, a
+    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a
     choice may not make a new v-structure, unless `colliders` allows it. Past ten lines, only the
     choices of at most one, or of all but one, are tried.
 
@@ -62,9 +61,6 @@ def possible_adjustments(
         that the outcome comes before the cause, and None that no set is valid.
     """
     skeleton = nx.Graph([*arrows.edges, *lines])
-    if lines and not colliders:
-        closed = len(meek_rules(skeleton, arrows.edges)) == len(arrows.edges)
-        colliders = not (closed and nx.is_chordal(nx.Graph(lines)))
     # Only an edge on a path between the two can matter, and those form one biconnected block.
     blocks = nx.biconnected_components(nx.Graph([*skeleton.edges, (cause, outcome)]))
     block = next(nodes for nodes in blocks if {cause, outcome} <= nodes)

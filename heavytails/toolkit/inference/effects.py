@@ -118,8 +118,7 @@ def effect(
         arrows.add_edges_from(product(upstream, [target]))
     else:  # a column that only adds precision must not cost rows
         helpful = [*compress(table.names, np.isfinite(table.columns).all(axis=1))]
-    # A method that gives leans has not looked for every v-structure, as PC has.
-    colliders = "leans" in getattr(getattr(graph, "edges", ()), "columns", ())
+    colliders = getattr(graph, "method", "") != "PC"  # only PC has looked for every v-structure
     choices = possible_adjustments(arrows, lines, cause, target, helpful, colliders=colliders)
     sets = [held for held in choices if held is not None and target not in held]
     if len(sets) > _MOST_SHOWN:
