@@ -50,15 +50,16 @@ def possible_adjustments(
 ) -> dict[frozenset[Name] | None, tuple[Name, ...]]:
     """Choose the cause's parents among its undirected `lines` in each way, and say how to adjust.
 
-    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a
-    choice may not make a new v-structure, unless `colliders` allows it. Past ten lines, only the
-    choices of at most one, or of all but one, are tried.
+    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a choice may
+    not make a new v-structure, unless `colliders` allows it. Past ten lines, only the choices of
+    at most one, or of all but one, are tried. If other lines stay open, only the parents are tried
+    as the adjustment set, since they are valid however those lines are directed.
 
     Returns
     -------
     dict
         Each adjustment set, with the first and smallest choice that gives it. ``{outcome}`` means
-        that the outcome comes before the cause, and None that no set is valid.
+        that the outcome comes before the cause, and None that no valid set was found.
     """
     skeleton = nx.Graph([*arrows.edges, *lines])
     # Only an edge on a path between the two can matter, and those form one biconnected block.
@@ -86,16 +87,11 @@ def _adjustment(
     dag: nx.DiGraph, lines: Sequence[Pair], cause: Name, outcome: Name, helpful: Collection[Name]
 ) -> frozenset[Name] | None:
     """Find a set that is valid however the `lines`, none of them at the cause, are directed."""
-    if outcome in (earlier := nx.ancestors(dag, cause)):
+    if nx.has_path(dag, outcome, cause):
         return frozenset({outcome})
     if not nx.has_path(dag, cause, outcome):  # a link that was missed is no proof of no effect
         dag.add_edge(cause, outcome)
     if not lines:
         return adjustment_set(dag, cause, outcome, helpful=helpful)
-    # The parents of the cause, and of all that hidden causes tie to it, screen it off.
-    hidden = {v for v, flag in dag.nodes(data="hidden") if flag}
-    district = nx.node_connected_component(nx.Graph([(cause, cause), *dag.edges(hidden)]), cause)
-    dag.add_edges_from([*lines, *(line[::-1] for line in lines)])
-    blanket = district.union(*(dag.pred[v] for v in district)) - hidden - {cause}
-    dag.remove_nodes_from(earlier)
-    return None if blanket & nx.descendants(dag, cause) else frozenset(blanket)
+    parents = frozenset(dag.pred[cause])  # they screen the cause off, if all of them are seen
+    return None if any(dag.nodes[v].get("hidden") for v in parents) else parents
