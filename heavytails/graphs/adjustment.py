@@ -70,6 +70,17 @@ def possible_adjustments(
     near = sorted(linked - nx.ancestors(arrows, cause), key=str)  # the others must be parents
     rest = [line for line in lines if cause not in line]
     sizes = [k for k in range(len(near) + 1) if len(near) <= MOST_OPEN or min(k, len(near) - k) < 2]
+
+    def adjustment(dag: nx.DiGraph) -> frozenset[Name] | None:
+        if nx.has_path(dag, outcome, cause):
+            return frozenset({outcome})
+        if rest:
+            parents = frozenset(dag.pred[cause])
+            return None if any(dag.nodes[v].get("hidden") for v in parents) else parents
+        if not nx.has_path(dag, cause, outcome):  # a link that was missed is no proof of no effect
+            dag.add_edge(cause, outcome)
+        return adjustment_set(dag, cause, outcome, helpful=helpful)
+
     found: dict[frozenset[Name] | None, tuple[Name, ...]] = {}
     for parents in (chosen for k in sizes for chosen in combinations(near, k)):
         pairs = product(parents, [*parents, *arrows.pred[cause]])
@@ -79,19 +90,5 @@ def possible_adjustments(
                 (cause, v) if v in near and v not in parents else (v, cause) for v in linked
             )
             if nx.is_directed_acyclic_graph(dag):
-                found.setdefault(_adjustment(dag, rest, cause, outcome, helpful), parents)
+                found.setdefault(adjustment(dag), parents)
     return found
-
-
-def _adjustment(
-    dag: nx.DiGraph, lines: Sequence[Pair], cause: Name, outcome: Name, helpful: Collection[Name]
-) -> frozenset[Name] | None:
-    """Find a set that is valid however the `lines`, none of them at the cause, are directed."""
-    if nx.has_path(dag, outcome, cause):
-        return frozenset({outcome})
-    if not nx.has_path(dag, cause, outcome):  # a link that was missed is no proof of no effect
-        dag.add_edge(cause, outcome)
-    if not lines:
-        return adjustment_set(dag, cause, outcome, helpful=helpful)
-    parents = frozenset(dag.pred[cause])  # they screen the cause off, if all of them are seen
-    return None if any(dag.nodes[v].get("hidden") for v in parents) else parents

@@ -198,11 +198,10 @@ def test_names_stay_text_in_the_display_and_the_plot():
 @pytest.mark.parametrize(
     ("method", "n", "options", "error", "message"),
     [
-        (by_mean, 19, {}, ValueError, "at least 20 rows"),
+        (ht.direct_lingam, 19, {}, ValueError, "half of the 19 rows.* At least 10 rows"),
         (by_mean, 200, {"block": 26}, ValueError, "With 200 rows, block .* from 1 to 25"),
         (by_mean, 200, {"n_resamples": 0}, ValueError, "n_resamples must"),
         (partial(ht.tail_order, tail="top"), 200, {}, ValueError, "200 of 200 .* tail='top'"),
-        (lambda data: ["x", "y"], 200, {}, ValueError, "names 'x', 'y', but the columns are"),
         (lambda data: None, 200, {}, TypeError, "must return a Result"),
         (lambda data: data["typo"], 200, {}, KeyError, "typo"),
         (ht.Result(order=("a", "b")), 200, {}, TypeError, "comes first, uncalled"),

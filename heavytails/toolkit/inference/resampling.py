@@ -22,10 +22,10 @@ from ..._core.canonical import canonical
 from ..._core.dates import states_time
 from ..._core.dependence import MIN_BLOCKS, blocks, serial_dependence
 from ..._core.numbers import as_frame
-from ..._core.options import check_count, listed
+from ..._core.options import check_count
 from ..._core.result import Result
 from ..._core.support import Ints, Seed, progress
-from ..._core.table import MIN_ROWS, Data, Given, Table, check_table
+from ..._core.table import Data, Given, Table, check_table
 from .stability import Stability, edge_frequencies, precedence
 
 _ROWS_PER_LAG = 10  # so that a lag costs a block a tenth of its rows
@@ -53,7 +53,7 @@ def bootstrap(
         Takes a DataFrame, and returns a `Result` or a sequence of column names. Fix its options
         with ``functools.partial`` or a lambda. One with an unset ``rng`` is given a seed.
     data : DataFrame or 2-D array
-        At least 20 rows. A resample keeps the gaps, the text and the index, whose holes show
+        A resample keeps the gaps, the text and the index, whose holes show
         this package's methods where rows were left out. Make your own lagged columns first.
     n_resamples : int
     rng : int or Generator, optional
@@ -94,8 +94,6 @@ def bootstrap(
         raise TypeError("The method comes first, uncalled: bootstrap(ht.direct_lingam, data).")
     check_count("n_resamples", n_resamples, 1)
     call, frame, table = _prepare(reusable(method), as_frame(data), given)
-    if table.n < 2 * MIN_ROWS:
-        raise ValueError(f"Resampling needs at least {2 * MIN_ROWS} rows, but there are {table.n}.")
     if block is None:
         lags = _default(method, "lags") or int(table.timeline.dated)
         labels = blocks(table, length=_ROWS_PER_LAG * lags)
@@ -124,10 +122,6 @@ def bootstrap(
             f"with half of the {table.n} rows. Most often: {next(iter(failures))}"
         )
     names = [*dict.fromkeys(chain(table.names, *(result.variables for result in results)))]
-    if unknown := [name for name in names if name not in frame]:
-        raise ValueError(
-            f"The method's answer names {listed(unknown)}, but the columns are {listed(frame)}."
-        )
     grouped = labels is table.nuisance.groups
     length = 1 if grouped else block or table.n // count
     return Stability(
