@@ -24,7 +24,7 @@ from ..._core.dependence import MIN_BLOCKS, blocks, serial_dependence
 from ..._core.numbers import as_frame
 from ..._core.options import check_count
 from ..._core.result import Result
-from ..._core.support import Ints, Seed, progress
+from ..._core.support import Ints, Name, Seed, progress
 from ..._core.table import Data, Given, Table, check_table
 from .stability import Stability, edge_frequencies, precedence
 
@@ -53,7 +53,7 @@ def bootstrap(
         Takes a DataFrame, and returns a `Result` or a sequence of column names. Fix its options
         with ``functools.partial`` or a lambda. One with an unset ``rng`` is given a seed.
     data : DataFrame or 2-D array
-        A resample keeps the gaps, the text and the index, whose holes show
+        As for `discover`. A resample keeps the gaps, the labels and the index, whose holes show
         this package's methods where rows were left out. Make your own lagged columns first.
     n_resamples : int
     rng : int or Generator, optional
@@ -93,7 +93,13 @@ def bootstrap(
     if not callable(method):
         raise TypeError("The method comes first, uncalled: bootstrap(ht.direct_lingam, data).")
     check_count("n_resamples", n_resamples, 1)
-    call, frame, table = _prepare(reusable(method), as_frame(data), given)
+    method, frame = reusable(method), as_frame(data)
+    given = _default(method, "given") if given is None else given
+    table = check_table(frame, gaps=True, few_valued=True, given=given)
+    call = _with_context(method, [*table.counts["given"]])
+    frame = frame.take(table.positions).dropna(axis=1, how="all").set_axis(table.index)
+    if table.timeline.problem and frame.index.nlevels == 1 and not states_time(frame.index):
+        frame = frame.set_index(table.positions, append=bool(frame.index.name))  # to show the holes
     if block is None:
         lags = _default(method, "lags") or int(table.timeline.dated)
         labels = blocks(table, length=_ROWS_PER_LAG * lags)
@@ -135,33 +141,14 @@ def bootstrap(
     )
 
 
-def _prepare(
-    method: Method, frame: pd.DataFrame, given: Given
-) -> tuple[Method, pd.DataFrame, Table]:
-    """Return ``f(data, seed)`` with the context, the rows to draw from, and their checked table."""
-    is_ours = getattr(method, "func", method).__module__.startswith("heavytails.")
-    given = _default(method, "given") if given is None else given
-    read = partial(check_table, gaps=True, few_valued=True)
-    try:
-        table = read(frame, given=given)
-    except ValueError:  # a method of the user's own may know what to do with text
-        numbers = frame.select_dtypes(["number", "bool"])
-        if given is not None or is_ours or numbers.shape[1] < 2:
-            raise
-        table = read(numbers)
-    rows = frame.take(table.positions).dropna(axis=1, how="all").set_axis(table.index)
-    if table.timeline.problem and rows.index.nlevels == 1 and not states_time(rows.index):
-        rows = rows.set_index(table.positions, append=bool(rows.index.name))  # to show the holes
-    call, context = seeded(method), [*table.counts["given"]]
-    if context and "given" in inspect.signature(method).parameters:
-        return seeded(partial(method, given=context)), rows, table
-    if context and is_ours:  # it takes a checked table, which holds the context
-        return (
-            lambda data, seed: call(check_table(data, gaps=True, given=context), seed),
-            rows,
-            table,
-        )
-    return call, rows, table
+def _with_context(method: Method, given: list[Name]) -> Method:
+    """Return ``f(data, seed)``, which tells the method the context if it can take any."""
+    if given and "given" in inspect.signature(method).parameters:
+        return seeded(partial(method, given=given))
+    call = seeded(method)
+    if given and getattr(method, "func", method).__module__.startswith("heavytails."):
+        return lambda data, seed: call(check_table(data, gaps=True, given=given), seed)
+    return call
 
 
 def _default(method: Method, name: str) -> Any:
