@@ -5,7 +5,6 @@ extreme, each noise is therefore the culprit with some probability, its share of
 A variable j that the culprit reaches is extreme too, and any other is merely typical.
 """
 
-import math
 from collections.abc import Collection
 from functools import cache
 from numbers import Real
@@ -50,10 +49,12 @@ def _power_law(noise: Any, side: int) -> tuple[float, float]:
     """Read α and log(αc) off a density whose tail is c·x^(−α). A lighter tail has α = ∞."""
     if isinstance(noise, Real):
         return np.inf, 0.0
-    if getattr(getattr(noise, "dist", None), "name", "") == "levy_stable":
-        return _stable_law(noise, side)
-    if not hasattr(noise, "pdf"):
-        raise ValueError("Population tail coefficients need continuous noise.")
+    family = getattr(getattr(noise, "dist", None), "name", "")
+    if family == "levy_stable" or not hasattr(noise, "pdf"):
+        raise ValueError(
+            "Population tail coefficients need noise whose density SciPy knows far out. In place "
+            "of a stable law, use stats.t(alpha), which has the same tail index."
+        )
     quantile = noise.ppf if hasattr(noise, "ppf") else noise.icdf
     far = (quantile(0.75) - quantile(0.25)) * np.logspace(1, 20, 20)
     with np.errstate(all="ignore"):
@@ -65,13 +66,3 @@ def _power_law(noise: Any, side: int) -> tuple[float, float]:
     if changes.min() > _PRECISION or np.isfinite(quantile((1 + side) / 2)):
         return np.inf, 0.0
     return round(slopes[at] - 1, 9), density[at] + slopes[at] * np.log(far[at])
-
-
-def _stable_law(noise: Any, side: int) -> tuple[float, float]:
-    """Use the known tail of a stable law, whose density SciPy cannot evaluate far out."""
-    given = dict(zip(("alpha", "beta", "loc", "scale"), noise.args, strict=False)) | noise.kwds
-    index, weight = given["alpha"], 1 + side * given["beta"]
-    if index == 2 or weight == 0:
-        return np.inf, 0.0
-    size = weight * math.gamma(index + 1) * math.sin(math.pi * index / 2) / math.pi
-    return index, math.log(size) + index * math.log(given.get("scale", 1))

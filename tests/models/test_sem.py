@@ -33,7 +33,6 @@ def test_paths_that_cancel_leave_no_tail_link():
         (stats.nct(1, 1), "lower"),
         (stats.nct(1, 1), "both"),
         (stats.pareto(1), "upper"),
-        (stats.levy_stable(0.9, 0.5), "upper"),
         (dict(zip("abcd", map(stats.cauchy, [0, 5, 0, 0], [1, 3, 0.5, 2]), strict=True)), "both"),
         (dict(zip("abcd", map(stats.t, [0.5, 3, 3, 3]), strict=True)), "upper"),
     ],
@@ -51,6 +50,12 @@ def test_population_values_are_the_limits_of_the_estimates(noise, tail):
 def test_population_values_need_a_power_law(noise, tail):
     with pytest.raises(ValueError, match="'a' has no power-law"):
         ht.LinearSEM({("a", "b"): 1}, noise=noise).tail_coefficients(tail=tail)
+
+
+@pytest.mark.parametrize("noise", [stats.levy_stable(0.9, 0.5), stats.zipf(2)])
+def test_population_values_need_a_density_that_is_known_far_out(noise):
+    with pytest.raises(ValueError, match=r"use stats\.t"):
+        ht.LinearSEM({("a", "b"): 1}, noise=noise).tail_coefficients()
 
 
 def test_a_hidden_cause_acts_but_is_not_seen():
