@@ -99,17 +99,17 @@ def estimated(
         if memory > max(1 - _WANDERING / table.n, _LONG_MEMORY):
             margins += np.inf
             notes.append("The series wander, and can agree by chance. Relate their changes.")
-    limits = np.c_[estimates, estimates - margins, estimates + margins, errors].tolist()
-    estimate, low, high, error = limits.pop()
-    if horizon:
-        response = pd.DataFrame(limits, columns=["estimate", "low", "high", "error"])
-        answer = replace(answer, response=response.drop(columns="error").rename_axis("lag"))
+    *by_lag, (estimate, low, high) = np.c_[
+        estimates, estimates - margins, estimates + margins
+    ].tolist()
+    response = pd.DataFrame(by_lag, columns=["estimate", "low", "high"]).rename_axis("lag")
     history = [f"the series' past, to lag {depth}"] if depth else []
     return replace(
         answer,
         estimate=estimate,
         interval=(low, high),
-        standard_error=error,
+        standard_error=float(np.take(errors, -1)),
+        response=response if horizon else None,
         adjusted_for=(*held, *nuisance.names, *history),
         n_rows=int(used.sum()),
         notes=tuple(notes),

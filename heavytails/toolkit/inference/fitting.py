@@ -139,9 +139,10 @@ class FittedSEM(LinearSEM):
         return model
 
     def _code(self, name: Name, value: Any) -> Any:
+        codes = self.codes.get(name, {})
         if isinstance(value, str):
-            check_choice(f"The label of {name!r}", value := value.strip(), self.codes.get(name, ()))
-        return self.codes.get(name, {}).get(value, value)
+            check_choice(f"The label of {name!r}", value := value.strip(), codes)
+        return codes.get(value, value)
 
     def _numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.copy()

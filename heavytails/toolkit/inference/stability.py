@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -108,15 +107,13 @@ def edge_frequencies(results: Sequence[Result]) -> pd.DataFrame | None:
     tables = [result.edges for result in results if result.edges is not None]
     if not tables:
         return None
-    found: dict[Any, dict[int, float]] = defaultdict(dict)
-    for i, result in enumerate(results):
-        for edge in result._edge_list():
-            ends = sorted(edge[:2], key=str) if edge.symmetric else edge[:2]
-            found[*ends, edge.kind, edge.lag][i] = edge.weight
-    rows = [
-        (*edge, len(weights) / len(results), pd.Series(weights, dtype=float).median(), lag)
-        for (*edge, lag), weights in sorted(found.items(), key=str)
+    found = [
+        (*(sorted(e[:2], key=str) if e.symmetric else e[:2]), e.kind, e.lag, e.weight)
+        for result in results
+        for e in {edge.key: edge for edge in result._edge_list()}.values()
     ]
-    frame = pd.DataFrame(rows, columns=["source", "target", "kind", "frequency", "weight", "lag"])
-    frame = frame.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+    keys = ["source", "target", "kind", "lag"]
+    weights = pd.DataFrame(found, columns=[*keys, "weight"]).groupby(keys)["weight"]
+    frame = pd.DataFrame({"frequency": weights.size() / len(results), "weight": weights.median()})
+    frame = frame.sort_values("frequency", ascending=False, kind="stable").reset_index()
     return frame if any("lag" in table for table in tables) else frame.drop(columns="lag")
