@@ -99,7 +99,7 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         for v in values
     }
     model = FittedSEM(weights, noise=laws)
-    model.nuisance, model.levels = nuisance, np.array([levels[v] for v in table.names])
+    model.nuisance, model.levels = nuisance, levels
     model.codes = {v: {x: i for i, x in enumerate(labels)} for v, labels in table.labels.items()}
     model.yes_or_no = [v for v in few if set(pd.Series(values[v]).dropna()) == {0, 1}]
     model.graph.graph.update(bidirected=list(ties.edges), given=table.counts["given"])
@@ -128,7 +128,7 @@ class FittedSEM(LinearSEM):
     codes: Mapping[Name, Mapping[Any, int]]
     yes_or_no: list[Name]
     nuisance: Nuisance
-    levels: Floats  # the coefficients of the nuisance in each typical noise
+    levels: Mapping[Name, Floats]  # the coefficients of the nuisance in each typical noise
 
     def intervene(self, values: Mapping[Any, Any]) -> LinearSEM:
         """Return the model under do(...). A value may be one of the column's labels."""
@@ -162,9 +162,11 @@ class FittedSEM(LinearSEM):
         )
 
     def _typical(self, frame: pd.DataFrame) -> pd.DataFrame:
-        levels = self.nuisance.design_for(frame) @ self.levels.T
-        fixed = {v: e for v, e in self.noise.items() if isinstance(e, Real)}
-        return pd.DataFrame(dict(zip(self.variables, levels.T, strict=True)) | fixed, frame.index)
+        design = self.nuisance.design_for(frame)
+        typical = {
+            v: e if isinstance(e, Real) else design @ self.levels[v] for v, e in self.noise.items()
+        }
+        return pd.DataFrame(typical, frame.index)
 
     def _response(self, name: Name, shift: Any, seen: Any, shock: Any) -> Any:
         if name not in self.yes_or_no or not shift.any():

@@ -24,7 +24,7 @@ from ..._core.dependence import MIN_BLOCKS, blocks, serial_dependence
 from ..._core.numbers import as_frame
 from ..._core.options import check_count
 from ..._core.result import Result
-from ..._core.support import Ints, Name, Seed, progress
+from ..._core.support import Name, Seed, progress
 from ..._core.table import Data, Given, Table, check_table
 from .stability import Stability, edge_frequencies, precedence
 
@@ -110,12 +110,14 @@ def bootstrap(
     numbers, generator = pd.unique(labels[arranged]), np.random.default_rng(rng)
     count = len(numbers)
 
-    def half() -> Ints:
+    def half() -> pd.DataFrame:
         chosen = generator.choice(count, count // 2, replace=False)
-        return arranged[chosen] if count == table.n else np.isin(labels, numbers[chosen])
+        return frame.iloc[
+            arranged[chosen] if count == table.n else np.isin(labels, numbers[chosen])
+        ]
 
     tasks = (
-        joblib.delayed(_attempt)(call, frame.iloc[half()], int(generator.integers(2**63)))
+        joblib.delayed(_attempt)(call, half(), int(generator.integers(2**63)))
         for _ in range(n_resamples)
     )
     workers = joblib.Parallel(n_jobs=n_jobs, return_as="generator")
