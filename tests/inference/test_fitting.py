@@ -69,15 +69,14 @@ def test_the_plot_has_a_bar_for_each_share(model, data):
     plt.close("all")
 
 
-def test_a_hidden_cause_neither_biases_the_weights_nor_is_lost_from_samples():
-    weights = {("h", "a"): 1, ("h", "c"): 1, ("a", "b"): 1, ("b", "c"): 0.5}
+def test_a_hidden_common_cause_is_refused_and_the_cure_works():
+    weights = {("h", "a"): 1, ("h", "c"): 1, ("a", "b"): 0.5, ("b", "c"): 1}
     truth = ht.LinearSEM(weights, noise=stats.logistic(), hidden=["h"])
     data = truth.sample(5_000, rng=0)[["c", "a", "b"]]
-    model = ht.fit_sem(data, truth.graph)
-    assert model.weights["b", "c"] == pytest.approx(0.5, abs=0.06)
-    assert model.sample(5_000, rng=1).corr().to_numpy() == pytest.approx(data.corr(), abs=0.04)
-    with pytest.raises(ValueError, match="weight of a → c open"):
-        ht.fit_sem(data, nx.DiGraph([*weights, ("a", "c")]))
+    with pytest.raises(ValueError, match=r"hidden cause ties [ac] ↔ [ac]"):
+        ht.fit_sem(data, truth.graph)
+    model = ht.fit_sem(data, truth.graph.subgraph("hab"))
+    assert model.weights["a", "b"] == pytest.approx(0.5, abs=0.06)
 
 
 def test_undirected_edges_are_listed_and_the_cure_works():
@@ -148,6 +147,9 @@ def test_a_parent_with_several_labels_is_context_that_can_be_set():
     assert model.weights["x", "y"] == pytest.approx(0.5, abs=0.1)
     moved = model.counterfactual(data, {"site": "c"})
     assert moved.mean().to_dict() == pytest.approx({"x": 2, "y": 11}, abs=0.25)
+    assert model.sample(5_000, rng=0).corr().loc["x", "y"] == pytest.approx(
+        data["x"].corr(data["y"]), abs=0.05
+    )
     shocked = pd.Series({"site": "b", "x": 66.0, "y": 23.0})
     assert model.blame(shocked, "y")["x"] == pytest.approx(1, abs=0.2)
 
@@ -161,14 +163,6 @@ def test_a_model_carries_the_seasons_to_new_rows():
     assert model.weights["x", "y"] == pytest.approx(0.5, abs=0.08)
     spring = pd.Series({"x": 3.0 + 40, "y": -13.5 + 20}, name=pd.Timestamp("2024-04-01"))
     assert model.blame(spring, "y")["x"] == pytest.approx(1, abs=0.2)
-
-
-def test_an_intervention_cuts_only_the_hidden_causes_of_its_target():
-    data = pd.DataFrame(np.random.default_rng(SEED).normal(size=(99, 4)), columns=[*"dcba"])
-    model = ht.fit_sem(data, nx.DiGraph(["ab", "cd"], bidirected=[("a", "c"), ("b", "d")]))
-    edges = ht.graphs.edges_of(model.intervene({"a": 0}).graph)
-    assert [set(edge[:2]) for edge in edges if edge.kind == "bidirected"] == [{"b", "d"}]
-    assert len(model.graph.graph["bidirected"]) == 2
 
 
 def test_a_variable_that_is_set_earns_no_blame(model, data):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._core.edges import Edge, observed_edges
+from ..._core.edges import observed_edges
 from ..._core.exports import refuse_undirected, with_hidden_causes
 from ..._core.nuisance import Nuisance
 from ..._core.options import check_choice, listed
@@ -27,9 +27,9 @@ _SURE = 0.01  # a straight line can leave the range of a chance, so it stops thi
 def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
     """Regress each column on its parents, and keep the residuals as its noise.
 
-    It uses least squares, or median regression where the noise has no variance. Noises that a
-    hidden cause or the context ties together are drawn from the same row. A sample never has a
-    noise beyond those seen. The model's ``notes`` say what was done, and where to doubt it.
+    It uses least squares, or median regression where the noise has no variance. Noises that the
+    context ties together are drawn from the same row. A sample never has a noise beyond those
+    seen. The model's ``notes`` say what was done, and where to doubt it.
 
     Parameters
     ----------
@@ -39,8 +39,7 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         every equation a level for each label, and `counterfactual` can set it. So do a panel's
         units and times, and the calendar of a dated series.
     graph : Result, LinearSEM, networkx.DiGraph or list of (cause, effect)
-        With no lags, no undirected edges (see `Result.to_dag`), and no arrow whose ends are also
-        joined by a path of bidirected edges among the ancestors of its head.
+        With no lags, no undirected edges (see `Result.to_dag`), and no hidden common cause.
     given : name or list of names, optional
         As in `effect`.
 
@@ -63,51 +62,44 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         return fit_sem(
             data, graph, given=[*table.counts["given"], *compress(table.names, table.nominal)]
         )
-    dag, ties = nx.empty_graph(table.names, nx.DiGraph), nx.empty_graph(table.names)
+    dag = nx.empty_graph(table.names, nx.DiGraph)
     for edge in observed_edges(with_hidden_causes(hidden, edges)):
-        (dag if edge.kind == "directed" else ties).add_edge(*edge[:2])
+        if edge.symmetric:
+            raise ValueError(
+                f"A hidden cause ties {edge}, but the noises of a LinearSEM are independent. Use "
+                "effect, or leave one of the two out of the graph."
+            )
+        dag.add_edge(edge.source, edge.target)
     values, nuisance = dict(zip(table.names, table.columns, strict=True)), table.nuisance
     few = [v for v in compress(table.names, table.few_valued) if dag.pred[v]]
-    noise = dict(values)
-    weights, levels, heavy = {}, {}, []
-    for v in nx.topological_sort(dag):
-        parents = list(dag.pred[v])
-        # What an ancestor's noise says of this one must not pass for the effect of a parent.
-        tied = nx.node_connected_component(ties.subgraph({v, *nx.ancestors(dag, v)}), v) - {v}
-        if bows := [Edge(u, v) for u in parents if u in tied]:
-            raise ValueError(f"A hidden cause leaves the weight of {bows[0]} open. Try effect.")
-        rows, z = complete([*map(values.get, parents), *map(noise.get, tied), values[v]])
-        fit = regress(z[-1], z[:-1], nuisance, rows, None)
+    weights, noise, levels, heavy = {}, {}, {}, []
+    for v, parents in dag.pred.items():
+        rows, z = complete([values[u] for u in (*parents, v)])
+        x, y = z[:-1], z[-1]
+        fit = regress(y, x, nuisance, rows, None)
+        if not fit.pull.any(axis=1).all():
+            raise ValueError(
+                f"Of {listed(parents)}, the parents of {v!r}, one follows from the others or from "
+                "the context."
+            )
         if v not in few and lacks_variance(fit.residuals[rows > 0]):
-            fit = regress(z[-1], z[:-1], nuisance, rows, 0.5)
+            fit = regress(y, x, nuisance, rows, 0.5)
             heavy.append(v)
-        for u, weight, pull in zip(parents, fit.slopes, fit.pull, strict=False):
-            if not pull.any():
-                raise ValueError(
-                    f"The parent {u!r} of {v!r} follows from the others, or the context."
-                )
-            weights[u, v] = weight
-            noise[v] = noise[v] - weight * values[u]
+        weights |= {(u, v): weight for u, weight in zip(parents, fit.slopes, strict=True)}
+        noise[v] = np.where(rows, y - fit.slopes @ x, np.nan)
         centre = 0 if v in few else np.median(fit.residuals[rows > 0])
-        typical = noise[v] - fit.residuals + centre
-        levels[v] = nuisance.coefficients(typical[None], rows)[0]
+        levels[v] = nuisance.coefficients(noise[v][None] - fit.residuals + centre)[0]
 
-    joint = [v for v in dag if ties[v] or nuisance]
-    whole = np.isfinite(sum((noise[v] for v in joint), np.zeros(table.n)))
-    laws = {
-        v: Residuals(noise[v][whole if v in joint else ~np.isnan(noise[v])], v in joint)
-        for v in values
-    }
-    model = FittedSEM(weights, noise=laws)
+    seen = pd.DataFrame(noise).dropna(how="any" if nuisance else "all")
+    model = FittedSEM(weights, noise={v: Residuals(e.dropna().to_numpy()) for v, e in seen.items()})
     model.nuisance, model.levels = nuisance, levels
     model.codes = {v: {x: i for i, x in enumerate(labels)} for v, labels in table.labels.items()}
     model.yes_or_no = [v for v in few if set(pd.Series(values[v]).dropna()) == {0, 1}]
-    model.graph.graph.update(bidirected=list(ties.edges), given=table.counts["given"])
+    model.graph.graph["given"] = table.counts["given"]
     notes = {
         "Every equation is adjusted for {}.": nuisance.names,
         "The noise of {} may have no variance, so its equation gives the median.": heavy,
         "The equation for {} gives a mean, and samples fall between its few values.": few,
-        "Hidden causes tie the noises of {}, which share the blame.": [v for v in dag if ties[v]],
     }
     model.notes = tuple(text.format(listed(names)) for text, names in notes.items() if names)
     return model
@@ -115,10 +107,9 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
 
 @dataclass(eq=False)
 class Residuals:
-    """A noise that takes the values seen. Those that are `joint` come from the same row."""
+    """A noise that takes the values seen."""
 
     values: Floats
-    joint: bool
 
 
 class FittedSEM(LinearSEM):
@@ -133,8 +124,7 @@ class FittedSEM(LinearSEM):
     def intervene(self, values: Mapping[Any, Any]) -> LinearSEM:
         """Return the model under do(...). A value may be one of the column's labels."""
         model = super().intervene({v: self._code(v, value) for v, value in values.items()})
-        ties = [pair for pair in self.graph.graph["bidirected"] if values.keys().isdisjoint(pair)]
-        model.graph.graph.update(self.graph.graph, bidirected=ties)
+        model.graph.graph = self.graph.graph
         vars(model).update(vars(self) | vars(model))
         return model
 
@@ -154,7 +144,7 @@ class FittedSEM(LinearSEM):
         shared = rng.random(n)
         return np.vstack(
             [
-                e.values[((shared if e.joint else rng.random(n)) * len(e.values)).astype(int)]
+                e.values[((shared if self.nuisance else rng.random(n)) * len(e.values)).astype(int)]
                 if isinstance(e, Residuals)
                 else draw(e, (1, n), rng)
                 for e in self.noise.values()
