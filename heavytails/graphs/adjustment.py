@@ -8,7 +8,7 @@ from itertools import combinations, product
 from .._core.edges import Pair
 from .._core.support import Name, nx
 
-MOST_OPEN = 10  # undirected edges at the cause, whose 2¹⁰ orientations take a second
+MOST_OPEN = 6  # undirected edges at the cause, whose 2⁶ regressions take about a second
 
 
 def adjustment_set(
@@ -51,7 +51,7 @@ def possible_adjustments(
     """Choose the cause's parents among its undirected `lines` in each way, and say how to adjust.
 
     This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a choice may
-    not make a new v-structure, unless `colliders` allows it. Past ten lines, only the choices of
+    not make a new v-structure, unless `colliders` allows it. Past six lines, only the choices of
     at most one, or of all but one, are tried. If other lines stay open, only the parents are tried
     as the adjustment set, since they are valid however those lines are directed.
 

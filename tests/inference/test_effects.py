@@ -200,15 +200,15 @@ def test_open_directions_give_a_range(rng):
     assert not ht.effect(data, "x", "m", graph=result("z-x", "x>m")).possible
 
 
-@pytest.mark.parametrize("others", [6, 13])
+@pytest.mark.parametrize("others", [5, 13])
 def test_many_open_links_get_an_answer(others, rng):
     z = rng.normal(size=(400, others))
     x = z @ rng.normal(size=others) + rng.normal(size=400)
     data = pd.DataFrame(z).assign(x=x, y=x + z @ rng.normal(size=others) + rng.normal(size=400))
     found = ht.effect(data, "x", "y", nx.complete_graph(data))
     assert any(one.estimate == pytest.approx(1, abs=0.2) for one in found.possible)
-    assert ("Not every choice" in str(found)) == (others > 10)
-    if others < 10:
+    assert ("Not every choice" in str(found)) == (others > 5)
+    if others <= 5:
         sets = (c for k in range(others + 1) for c in combinations(range(others), k))
         slopes = [np.linalg.lstsq(data[["x", *c]].assign(one=1), data["y"])[0][0] for c in sets]
         assert found.range == pytest.approx((min(0, *slopes), max(slopes)), abs=0.03)

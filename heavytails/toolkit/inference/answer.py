@@ -29,8 +29,7 @@ class Effect(Display):
         The columns that were held fixed, then ``given``, a panel's levels, the calendar, the past.
     possible : tuple of Effect
         If links are open, the effect under each choice that matters, starting with that in which
-        the cause comes first. Of many, it has the first, the last, and those that plain least
-        squares makes least and greatest.
+        the cause comes first. The display has that one, and the least and greatest of the rest.
     assumption : str
         The choice that one of the `possible` effects rests on.
     response : DataFrame or None
@@ -76,7 +75,8 @@ class Effect(Display):
             lines.append(
                 f"Depending on the open links, it runs {ends}:".format(*map(rounded, self.range))
             )
-            lines += [f"  {one._summary()}" for one in others]
+            least, *rest = sorted(others, key=lambda one: np.nan_to_num(one.estimate, nan=np.inf))
+            lines += [f"  {one._summary()}" for one in [least, *rest[-1:]]]
         if self.response is not None:
             lines.append("The effect at each lag of a change for one step only:")
             lines += [f"  lag {h}: {self._numbers(*row)}" for h, *row in self.response.itertuples()]

@@ -6,14 +6,13 @@ from itertools import compress, product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..._core.display import joined
 from ..._core.edges import Edge, mixed_graph
 from ..._core.exports import with_hidden_causes
 from ..._core.numbers import as_frame
 from ..._core.options import check_choice, check_count, check_level, listed
-from ..._core.support import Name, nx
+from ..._core.support import Name, nx, progress
 from ..._core.table import Data, Given, Table
 from ..._core.timeline import LONGEST_LAG
 from ...graphs.adjustment import MOST_OPEN, possible_adjustments
@@ -24,7 +23,6 @@ from .reading import read
 _NAMED = {"mean": None, "median": 0.5}
 _TAIL = 0.401  # a level that is further from a half, so beyond 0.1 or 0.9, lies in the tail
 _HORIZON = 10  # steps, in which most of an effect that lingers is over
-_MOST_SHOWN = 4  # choices of parents: of more, the first, the last, the least and the greatest
 
 
 def effect(
@@ -120,10 +118,6 @@ def effect(
         helpful = [*compress(table.names, np.isfinite(table.columns).all(axis=1))]
     colliders = getattr(graph, "method", "") != "PC"  # only PC has looked for every v-structure
     choices = possible_adjustments(arrows, lines, cause, target, helpful, colliders=colliders)
-    sets = [held for held in choices if held is not None and target not in held]
-    if len(sets) > _MOST_SHOWN:
-        least, *_, greatest = _by_slope(table, cause, outcome, sets)
-        sets = [sets[0], sets[-1], least, greatest]
 
     far = abs((level or 0.5) - 0.5) > _TAIL
     in_tail = far and not depth and table.to_pandas()[cause].nunique() == 2
@@ -134,7 +128,7 @@ def effect(
     title = f"Effect of one more unit of {subject} on the {what} of {measure}{when}"
     answer = Effect(title=title, confidence=check_level("confidence", confidence))
     answers = []
-    for held, parents in choices.items():
+    for held, parents in progress(choices.items(), "open links"):
         if len(choices) > 1:
             place = f"after {joined(parents)}" if parents else "first"
             answer = replace(answer, assumption=f"If {cause} comes {place}: ")
@@ -147,7 +141,7 @@ def effect(
             path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
             note = f"0, which rests on {path}, and is not estimated from the data."
             answers.append(replace(answer, estimate=0.0, interval=(0.0, 0.0), notes=(note,)))
-        elif held in sets:
+        else:
             answers.append(
                 estimated(
                     answer, table, cause, outcome, held, level, in_tail, lagged, depth, horizon
@@ -196,15 +190,3 @@ def _horizon(table: Table, lagged: list[Edge], cause: Name, reached: set[Name]) 
     )
     usual = min(_HORIZON, int(np.bincount(table.timeline.units).max()) // 3)
     return bound and min(max(bound, usual), LONGEST_LAG)
-
-
-def _by_slope(table: Table, cause: Name, outcome: Name, sets: list[Any]) -> list[Any]:
-    """Sort adjustment sets by the slope of plain least squares, which is quick to find."""
-    residuals = pd.DataFrame(table.nuisance.residuals(table.columns).T, columns=table.names)
-    matrix = residuals.corr().fillna(0)
-
-    def slope(held: frozenset[Name]) -> Any:
-        rows = matrix.loc[[cause, *held]]
-        return np.linalg.lstsq(rows[rows.index], rows[outcome])[0][0]
-
-    return sorted(sets, key=slope)
