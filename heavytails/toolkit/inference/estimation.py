@@ -46,7 +46,7 @@ def estimated(
     pair = table.take([table.names.index(cause), table.names.index(outcome)])
     x, y = pair.columns
     labels = np.arange(table.n)
-    some = labels // _STRETCH % max(table.n // (4 * _STRETCH), 1) == 0
+    some = labels % (table.n // 4 + 1) < _STRETCH  # the start of each quarter
     if nuisance or serial_dependence(pair.take(rows=some)):
         labels = blocks(pair)
 
@@ -81,8 +81,8 @@ def estimated(
             "cause with two values, and with no lags."
         )
     else:
-        each = responses(table, y, x, project, horizon) if depth else found.estimate[None]
-        each = np.vstack([each, each.sum(axis=0)])  # at each lag, and of a lasting change
+        steps = responses(table.timeline, y, x, project, horizon) if depth else [found.estimate]
+        each = np.array([*steps, sum(steps)])  # at each lag, and of a lasting change
         # A row's influence is the change from leaving it out. Scale that to its whole block.
         influence = each[:, 1:] * ((1 - found.shares) / (1 + 1e-12 - by_block[labels]))
         estimates, errors = each[:, 0], covariance(influence, labels).diagonal() ** 0.5

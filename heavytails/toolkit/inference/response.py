@@ -9,18 +9,16 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ..._core.support import Floats, progress
-from ..._core.table import Table
+from ..._core.timeline import Timeline
 from .terms import Slope
 
 
 def responses(
-    table: Table, y: Floats, x: Floats, project: Callable[[Floats], Slope], horizon: int
-) -> Floats:
-    """Return a row for each lag: d, then the rows' influences on it. `project` fits one series."""
-    line = table.timeline.checked()
+    line: Timeline, y: Floats, x: Floats, project: Callable[[Floats], Slope], horizon: int
+) -> list[Floats]:
+    """Return, for each lag, d and then the rows' influences on it. `project` fits one series."""
 
     def at_lag(series: Floats, lag: int) -> Floats:
         whole = project(later := line.shift(series, -lag))
@@ -33,9 +31,12 @@ def responses(
         halves = [project(np.where(half, later, np.nan)).estimate for half in (late, ~late)]
         return 2 * whole.estimate - sum(halves) / 2
 
-    found = np.array([at_lag(y, lag) for lag in progress(range(horizon + 1), "effect")])
-    own = np.array([np.eye(1, table.n + 1)[0], *(at_lag(x, lag + 1) for lag in range(horizon))])
-    memory = np.tril(scipy.linalg.toeplitz(own[:, 0]))
-    effects = np.linalg.solve(memory, found[:, 0])
-    found[:, 1:] -= np.tril(scipy.linalg.toeplitz(effects)) @ own[:, 1:]  # by the product rule
-    return np.linalg.solve(memory, found)
+    memory = [at_lag(x, lag + 1) for lag in range(horizon)]
+    effects: list[Floats] = []
+    for lag in progress(range(horizon + 1), "effect"):
+        d = at_lag(y, lag)
+        for m, earlier in zip(memory, reversed(effects), strict=False):
+            d -= m[0] * earlier
+            d[1:] -= earlier[0] * m[1:]  # the influences follow the product rule
+        effects.append(d)
+    return effects
