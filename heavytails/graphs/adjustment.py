@@ -12,13 +12,13 @@ MOST_OPEN = 6  # undirected edges at the cause, whose 2⁶ regressions take abou
 
 
 def adjustment_set(
-    dag: nx.DiGraph, cause: Name, outcome: Name, *, helpful: Collection[Name] | None = None
+    dag: nx.DiGraph, cause: Name, outcome: Name, *, helpful: Collection[Name] = ()
 ) -> frozenset[Name] | None:
     """Return observed nodes that identify the total effect by adjustment, or None if none do.
 
     The set blocks every path from `cause` to `outcome` but the directed ones, and holds no
     descendant of a node on those. It includes the other parents of those nodes, as far as they
-    are `helpful` (by default, all): without hidden nodes that gives the least variance
+    are `helpful`: with all of them and no hidden node, that gives the least variance
     (Henckel, Perković and Maathuis, 2022).
 
     Examples
@@ -31,7 +31,7 @@ def adjustment_set(
     causal = (nx.descendants(dag, cause) & nx.ancestors(dag, outcome)) | {outcome}
     forbidden = causal.union([cause], *(nx.descendants(dag, v) for v in causal))
     allowed = {v for v, hidden in dag.nodes(data="hidden") if not hidden} - forbidden
-    parents = {u for v in causal for u in dag.pred[v] if helpful is None or u in helpful}
+    parents = {u for v in causal for u in dag.pred[v] if u in helpful}
     back_doors = nx.restricted_view(dag, [], product([cause], causal))
     found = nx.find_minimal_d_separator(
         back_doors, {cause}, {outcome}, included=parents & allowed, restricted=allowed

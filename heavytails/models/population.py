@@ -31,17 +31,16 @@ def tail_shares(
     index, log_size = np.transpose([power_law(e, side) for side in (1, -1) for e in noises])
     shares = np.zeros(loadings.T.shape)
     for side in SIDES[tail]:
-        for i, name in enumerate(names):
-            pushes = side * loadings[:, i]
+        for name, pushes, row in zip(names, side * loadings.T, shares, strict=True):
             heaviest = index[pushes > 0].min()
             if np.isinf(heaviest):
                 raise ValueError(
-                    f"{name!r} has no power-law {'upper' if side == 1 else 'lower'} tail, so "
-                    "the formula does not apply. Choose another tail, or noise such as stats.t(2)."
+                    f"{name!r} has no power-law tail on a side that tail={tail!r} needs, so the "
+                    "formula does not apply. Choose another tail, or noise such as stats.t(2)."
                 )
             culprits = (pushes > 0) & (index < heaviest + _PRECISION)
             log_share = log_size[culprits] + heaviest * np.log(pushes[culprits])
-            shares[i, culprits] += scipy.special.softmax(log_share)
+            row[culprits] += scipy.special.softmax(log_share)
     return shares / len(SIDES[tail])
 
 

@@ -34,7 +34,7 @@ def test_sets_are_valid_and_exist_exactly_when_dagitty_says_so():
         dag = with_hidden_causes(*edge_list(result))
         pairs = [pair for pair in permutations(result.variables, 2) if nx.has_path(dag, *pair)]
         for x, y in rng.permutation(pairs)[:1].tolist():
-            held = adjustment_set(dag, x, y)
+            held = adjustment_set(dag, x, y, helpful=dag)
             verdicts.append(held is not None)
             theirs = in_r(code, [result.to_dagitty()], [x], [y], sorted(held or ()))
             assert list(theirs) == [held is not None] * 2

@@ -158,8 +158,10 @@ def effect(
             first, interval=(ends.min().item(), ends.max().item()), possible=(*answers,)
         )
         near = sorted(set().union(*choices.values()), key=str)
-        if len(near) > MOST_OPEN:
-            notes.append("Not every choice was tried, so it may lie further out.")
+        if sum(cause in line for line in lines) > MOST_OPEN:
+            notes.append(
+                "Not every choice is tried past six open links, so it may lie further out."
+            )
         notes.append(
             f"To narrow it, say what comes before {cause}, among {joined(near)}. Pass that to "
             "discover as before= or tiers=, or name the confounders here with adjust=[...]."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -70,7 +69,7 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
                 "effect, or leave one of the two out of the graph."
             )
         dag.add_edge(edge.source, edge.target)
-    values, nuisance = dict(zip(table.names, table.columns, strict=True)), table.nuisance
+    values, nuisance = table.to_pandas(), table.nuisance
     few = [v for v in compress(table.names, table.few_valued) if dag.pred[v]]
     weights, noise, levels, heavy = {}, {}, {}, []
     for v, parents in dag.pred.items():
@@ -90,11 +89,12 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         centre = 0 if v in few else np.median(fit.residuals[rows > 0])
         levels[v] = nuisance.coefficients(noise[v][None] - fit.residuals + centre)[0]
 
+    # Context ties the noises together, so they are then drawn by whole rows.
     seen = pd.DataFrame(noise).dropna(how="any" if nuisance else "all")
-    model = FittedSEM(weights, noise={v: Residuals(e.dropna().to_numpy()) for v, e in seen.items()})
+    model = FittedSEM(weights, noise={v: e.dropna().to_numpy() for v, e in seen.items()})
     model.nuisance, model.levels = nuisance, levels
     model.codes = {v: {x: i for i, x in enumerate(labels)} for v, labels in table.labels.items()}
-    model.yes_or_no = [v for v in few if set(pd.Series(values[v]).dropna()) == {0, 1}]
+    model.yes_or_no = [v for v in few if set(values[v].dropna()) == {0, 1}]
     model.graph.graph["given"] = table.counts["given"]
     notes = {
         "Every equation is adjusted for {}.": nuisance.names,
@@ -105,15 +105,11 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
     return model
 
 
-@dataclass(eq=False)
-class Residuals:
-    """A noise that takes the values seen."""
-
-    values: Floats
-
-
 class FittedSEM(LinearSEM):
-    """A `LinearSEM` that knows the labels and the context of its table."""
+    """A `LinearSEM` that knows the labels and the context of its table.
+
+    A fitted noise is the array of the values that were seen.
+    """
 
     notes: tuple[str, ...]
     codes: Mapping[Name, Mapping[Any, int]]
@@ -144,8 +140,8 @@ class FittedSEM(LinearSEM):
         shared = rng.random(n)
         return np.vstack(
             [
-                e.values[((shared if self.nuisance else rng.random(n)) * len(e.values)).astype(int)]
-                if isinstance(e, Residuals)
+                e[((shared if self.nuisance else rng.random(n)) * len(e)).astype(int)]
+                if isinstance(e, np.ndarray)
                 else draw(e, (1, n), rng)
                 for e in self.noise.values()
             ]

@@ -76,8 +76,9 @@ class Stability(Display):
         if left_open := sum(result.order is None for result in self.results):
             lines.append(f"The order was left open in {left_open}.")
         if left_open < len(self.results):
-            shares = self.precedes.to_dict("index")
-            steps = [f"{a} before {b}: {shares[a][b]:.0%}" for a, b in pairwise(self.ranking)]
+            steps = [
+                f"{a} before {b}: {self.precedes.at[a, b]:.0%}" for a, b in pairwise(self.ranking)
+            ]
             lines += ["Neighbours in the average order:", *shortened(steps, ".precedes")]
         if self.edges is not None:
             common = self.edges.query("frequency >= 0.5")

@@ -52,7 +52,7 @@ def needed(
     scores: Floats,
     nuisance: Nuisance,
     count: int,
-    factor: Floats | None = None,
+    factor: Floats | float = 1,
 ) -> Iterator[Floats]:
     """Yield the terms that the (k, n) scores call for.
 
@@ -62,7 +62,7 @@ def needed(
     """
     scores = scores / (scores.std(axis=1, keepdims=True) + 1e-300)
     for term in terms:
-        tried = term if factor is None else term * factor
+        tried = term * factor
         rest = within(tried, fit.weights, nuisance)
         rest -= np.dot(rest @ (fit.pull * fit.weights).T, fit.design)
         rounding = np.diag(1e-12 * np.vecdot(tried, tried) + 1e-100)
