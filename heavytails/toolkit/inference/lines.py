@@ -94,7 +94,6 @@ def regress(y: Floats, x: Floats, nuisance: Nuisance, weights: Floats, level: fl
     near = sizes <= width
     density = weights * np.where(off, near + 1e-6, near[off].mean()) / (2 * width)
     slopes = fit.slopes + fit.pull @ (fit.residuals - residuals)
-    slopes[np.abs(slopes) < _COLLINEAR * np.abs(fit.slopes)] = 0  # as when most outcomes are equal
     dense = least_squares(y, fit.design * fit.pull.any(axis=1)[:, None], None, density)
     return dense._replace(slopes=slopes, residuals=residuals, scores=solved.x)
 
