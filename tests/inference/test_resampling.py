@@ -162,7 +162,7 @@ def test_a_time_series_gets_blocks_and_an_honest_spread_by_default():
 
     assert spread() == pytest.approx(true_error, rel=0.3)
     assert spread(block=1) < true_error / 3
-    assert "drawn in blocks" in repr(ht.bootstrap(by_mean, data, n_resamples=2))
+    assert ", in blocks of" in repr(ht.bootstrap(by_mean, data, n_resamples=2))
 
 
 def test_blocks_are_chosen_for_clustered_sizes_but_not_for_independent_rows():

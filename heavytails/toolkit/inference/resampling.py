@@ -25,7 +25,7 @@ from ..._core.numbers import as_frame
 from ..._core.options import check_count
 from ..._core.result import Result
 from ..._core.support import Name, Seed, progress
-from ..._core.table import Data, Given, Table, check_table
+from ..._core.table import Data, Given, check_table
 from .stability import Stability, edge_frequencies, precedence
 
 _ROWS_PER_LAG = 10  # so that a lag costs a block a tenth of its rows
@@ -132,6 +132,9 @@ def bootstrap(
     names = [*dict.fromkeys(chain(table.names, *(result.variables for result in results)))]
     grouped = labels is table.nuisance.groups
     length = 1 if grouped else block or table.n // count
+    notes = []
+    if length > 1 and not block and (found := serial_dependence(table)).block > 2 * length:
+        notes.append(f"{found.symptom}, for longer than a block: expect too much confidence.")
     return Stability(
         precedes=precedence(results, names),
         edges=edge_frequencies(results),
@@ -139,7 +142,7 @@ def bootstrap(
         failures=failures,
         block=length,
         n_groups=count if grouped else 0,
-        notes=(_why_blocks(table, length),) if length > 1 and not block else (),
+        notes=tuple(notes),
     )
 
 
@@ -165,11 +168,3 @@ def _attempt(call: Method, data: pd.DataFrame, seed: int) -> Result | str:
     except (ValueError, ArithmeticError, RuntimeError) as error:
         return f"{type(error).__name__}: {error}"
     return replace(as_result(answer), notes=(), details={})  # which can be large
-
-
-def _why_blocks(table: Table, length: int) -> str:
-    found = serial_dependence(table)
-    if found.block > 2 * length:
-        return f"{found.symptom}, for longer than a block: expect too much confidence."
-    reason = found.symptom if found else "The order of the rows matters"
-    return f"{reason}, so the rows were drawn in blocks."
