@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import combinations, product
+from typing import TypeAlias
 
 from .._core.edges import Pair
 from .._core.support import Name, nx
+
+Held: TypeAlias = frozenset[Name] | None  # the nodes to adjust for, if any will do
+Choices: TypeAlias = dict[Held, tuple[Name, ...]]
 
 MOST_OPEN = 6  # undirected edges at the cause, whose 2⁶ regressions take about a second
 
 
 def adjustment_set(
     dag: nx.DiGraph, cause: Name, outcome: Name, *, helpful: Collection[Name] = ()
-) -> frozenset[Name] | None:
+) -> Held:
     """Return observed nodes that identify the total effect by adjustment, or None if none do.
 
     The set blocks every path from `cause` to `outcome` but the directed ones, and holds no
@@ -47,7 +51,7 @@ def possible_adjustments(
     helpful: Collection[Name],
     *,
     colliders: bool = False,
-) -> dict[frozenset[Name] | None, tuple[Name, ...]]:
+) -> Choices:
     """Choose the cause's parents among its undirected `lines` in each way, and say how to adjust.
 
     This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a choice may
@@ -71,7 +75,7 @@ def possible_adjustments(
     rest = [line for line in lines if cause not in line]
     sizes = [k for k in range(len(near) + 1) if len(near) <= MOST_OPEN or min(k, len(near) - k) < 2]
 
-    def adjustment(dag: nx.DiGraph) -> frozenset[Name] | None:
+    def adjustment(dag: nx.DiGraph) -> Held:
         if nx.has_path(dag, outcome, cause):
             return frozenset({outcome})
         if rest:
@@ -81,7 +85,7 @@ def possible_adjustments(
             dag.add_edge(cause, outcome)
         return adjustment_set(dag, cause, outcome, helpful=helpful)
 
-    found: dict[frozenset[Name] | None, tuple[Name, ...]] = {}
+    found: Choices = {}
     for parents in (chosen for k in sizes for chosen in combinations(near, k)):
         pairs = product(parents, [*parents, *arrows.pred[cause]])
         if colliders or all(a == b or skeleton.has_edge(a, b) for a, b in pairs):

@@ -1,12 +1,9 @@
 """Max-linear models, in which each variable takes the largest of its inputs and not their sum."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
-import scipy
 
-from .._core.support import Name
 from .sem import LinearSEM
 
 
@@ -26,17 +23,9 @@ class MaxLinearSEM(LinearSEM):
     """
 
     _join = np.maximum
+    _family = "invweibull"  # SciPy's name for the Fréchet law
 
-    def __init__(
-        self,
-        weights: Mapping[tuple[Any, Any], float],
-        *,
-        noise: Any = None,
-        hidden: Iterable[Name] = (),
-    ) -> None:
-        super().__init__(
-            weights, noise=scipy.stats.invweibull(2) if noise is None else noise, hidden=hidden
-        )
+    def _check(self) -> None:
         lowest = [
             law.support()[0] if hasattr(law, "support") else law for law in self.noise.values()
         ]

@@ -20,6 +20,7 @@ from .._core.support import Floats, Name, Seed, nx
 from .population import tail_shares
 
 Rows: TypeAlias = pd.DataFrame | pd.Series
+Weights: TypeAlias = Mapping[tuple[Any, Any], float]
 
 
 class LinearSEM:
@@ -55,10 +56,11 @@ class LinearSEM:
     """
 
     _join: np.ufunc = np.add  # how a variable takes in its inputs
+    _family = "t"  # of the default noise, whose tail index is 2
 
     def __init__(
         self,
-        weights: Mapping[tuple[Any, Any], float],
+        weights: Weights,
         *,
         noise: Any = None,
         hidden: Iterable[Name] = (),
@@ -76,10 +78,13 @@ class LinearSEM:
         self._weights = {edge: float(weight) for edge, weight in weights.items() if weight != 0}
         named = dict.fromkeys(name for edge in weights for name in edge)
         if not isinstance(noise, Mapping):
-            noise = dict.fromkeys(named, scipy.stats.t(2) if noise is None else noise)
+            noise = dict.fromkeys(
+                named, getattr(scipy.stats, self._family)(2) if noise is None else noise
+            )
         if silent := [name for name in named if name not in noise]:
             raise ValueError(f"noise gives no distribution for {listed(silent)}.")
-        self._noise, self.variables = dict(noise), tuple(noise)
+        self._noise = dict(noise)
+        self.variables = tuple(noise)
         self.hidden = (hidden,) if isinstance(hidden, str) else tuple(hidden)
         for name in self.hidden:
             check_choice("hidden", name, self.variables)
@@ -89,9 +94,13 @@ class LinearSEM:
         graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.variables)
         graph.add_weighted_edges_from((*edge, weight) for edge, weight in self.weights.items())
         self._steps = list(graph.in_edges(causal_order(graph), data="weight"))
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse weights and noises that this kind of model cannot have. A sum takes any."""
 
     @property
-    def weights(self) -> Mapping[tuple[Any, Any], float]:
+    def weights(self) -> Weights:
         """The nonzero weights, read-only. To change one, build a model from ``weights | {...}``."""
         return MappingProxyType(self._weights)
 
@@ -193,7 +202,8 @@ class LinearSEM:
         {'dam': 0.2, 'river': 0.8}
         """
         check_choice("outcome", outcome, self.observed)
-        frame, effects = _as_rows(rows), self.total_effects()[outcome]
+        frame = _as_rows(rows)
+        effects = self.total_effects()[outcome]
         excess = self._numbers(frame)[outcome] - self._typical(frame) @ effects
         parts = self._shocks(frame) * effects
         parts.loc[:, effects == 0] = 0  # even where a gap hides the shock

@@ -16,12 +16,13 @@ _POWER = 0.65  # the authors' k is n to this power
 _RARE = 0.02  # a row whose chance of an arm is this far below the average has no counterpart there
 
 
-def extremal_quantile(y: Floats, weights: Floats, level: float, k: float) -> tuple[float, Floats]:
+def extremal_quantile(y: Floats, weights: Floats, level: float) -> tuple[float, Floats]:
     r"""Return :math:`u\,(k / np)^\xi`, and each row's influence on its logarithm.
 
     Here p = 1 − `level`, u is the weighted quantile at 1 − k/n, and ξ is Hill's weighted estimate
     :math:`\sum_i w_i \log(y_i / u)_+ / k`. The `weights` have mean 1.
     """
+    k = len(y) ** _POWER
     threshold = np.quantile(y, 1 - k / len(y), weights=weights, method="inverted_cdf")
     above = weights * (y > threshold)
     if threshold <= 0 or np.count_nonzero(above) < FEWEST_BEYOND / 2:
@@ -48,7 +49,7 @@ def weighted_quantile(
         error = covariance(weights * ((y < quantile) - level) / len(y), blocks).item() ** 0.5
         ends = at(np.clip([level - 2 * error, level + 2 * error], 0, 1))
         return quantile, np.abs(ends - quantile).max() / 2, False
-    quantile, influence = extremal_quantile(y, weights, level, len(y) ** _POWER)
+    quantile, influence = extremal_quantile(y, weights, level)
     return quantile, quantile * covariance(influence, blocks).item() ** 0.5, True
 
 
@@ -56,7 +57,8 @@ def quantile_effect(
     y: Floats, treated: Bools, propensity: Floats, blocks: Ints, level: float
 ) -> tuple[float, float, bool]:
     """Return the difference of the arms' quantiles, its standard error, and if it extrapolates."""
-    sign, arms = np.sign(level - 0.5), []  # a lower tail is the upper tail of −y
+    sign = np.sign(level - 0.5)  # a lower tail is the upper tail of −y
+    arms = []
     for arm, chance in [(treated, propensity), (~treated, 1 - propensity)]:
         if np.quantile(chance, 0.05) < _RARE * chance.mean():
             raise ValueError(

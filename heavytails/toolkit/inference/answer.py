@@ -64,7 +64,8 @@ class Effect(Display):
     def _summary(self) -> str:
         if not self.n_rows:  # it is 0 or unknown, and the first note says why
             return self.assumption + self.notes[0]
-        numbers, held = self._numbers(self.estimate, *self.interval), joined(self.adjusted_for)
+        numbers = self._numbers(self.estimate, *self.interval)
+        held = joined(self.adjusted_for)
         return f"{self.assumption}{numbers}, adjusted for {held or 'nothing'}."
 
     def _lines(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -91,16 +91,19 @@ def effect(
     if (graph is None) == (adjust is None):
         raise ValueError("Pass either a graph or adjust=[...]. In a randomised trial, adjust=[].")
     if adjust is not None:
-        data, adjust = as_frame(data), [adjust] if isinstance(adjust, str) else list(adjust)
+        data = as_frame(data)
+        adjust = [adjust] if isinstance(adjust, str) else list(adjust)
         for name in adjust:
             check_choice("adjust", name, [v for v in data if v not in (cause, outcome)])
         graph = [(cause, outcome), *product(adjust, [cause, outcome])]
     if cause == outcome:
         raise ValueError(f"The cause and the outcome are both {cause!r}.")
     table, hidden, edges, depth = read(data, graph, given)
-    subject, measure = _variable(table, "cause", cause), _variable(table, "outcome", outcome)
+    subject = _variable(table, "cause", cause)
+    measure = _variable(table, "outcome", outcome)
 
-    flow, lagged = mixed_graph(hidden, edges, lags=False), [edge for edge in edges if edge.lag]
+    flow = mixed_graph(hidden, edges, lags=False)
+    lagged = [edge for edge in edges if edge.lag]
     upstream = nx.ancestors(flow, outcome) | {cause, outcome}
     if horizon is None:
         horizon = _horizon(table, lagged, cause, nx.descendants(flow, cause) & upstream)
@@ -110,12 +113,13 @@ def effect(
 
     arrows = with_hidden_causes(hidden, [edge for edge in edges if not edge.lag])
     lines = [edge[:2] for edge in edges if edge.kind == "undirected" and not edge.lag]
-    target, helpful = outcome, []
+    target = outcome
+    helpful = []
     if horizon:  # it is the outcome at any later time, and no column may come from the future
         target = object()
         arrows.add_edges_from(product(upstream, [target]))
     else:  # a column that only adds precision must not cost rows
-        helpful = [*compress(table.names, np.isfinite(table.columns).all(axis=1))]
+        helpful = list(table.to_pandas().dropna(axis=1))
     colliders = getattr(graph, "method", "") != "PC"  # only PC has looked for every v-structure
     choices = possible_adjustments(arrows, lines, cause, target, helpful, colliders=colliders)
 
@@ -148,7 +152,8 @@ def effect(
                 )
             )
 
-    first, notes = answers[0], [*answers[0].notes]
+    first = answers[0]
+    notes = [*answers[0].notes]
     notes += [
         f"It takes {e} to be causal." for e in lagged if e.kind != "directed" and e.source == cause
     ]

@@ -42,7 +42,8 @@ def estimated(
     earlier steps of all these columns and their `lagged` causes. If the level lies `in_tail`, the
     regression only chooses the terms of the propensity.
     """
-    held, nuisance = sorted(held, key=str), table.nuisance
+    held = sorted(held, key=str)
+    nuisance = table.nuisance
     pair = table.take([table.names.index(cause), table.names.index(outcome)])
     x, y = pair.columns
     labels = np.arange(table.n)
@@ -62,8 +63,10 @@ def estimated(
         for lag in range(depth)
     ]
     project = partial(slope, x, columns, past, nuisance, None if in_tail else level)
-    found, notes = project(y), []
-    used, by_block = found.fit.weights > 0, np.bincount(labels, found.shares)
+    found = project(y)
+    notes = []
+    used = found.fit.weights > 0
+    by_block = np.bincount(labels, found.shares)
 
     if level and in_tail:
         treated = x == np.nanmax(x)
@@ -85,7 +88,8 @@ def estimated(
         each = np.array([*steps, sum(steps)])  # at each lag, and of a lasting change
         # A row's influence is the change from leaving it out. Scale that to its whole block.
         influence = each[:, 1:] * ((1 - found.shares) / (1 + 1e-12 - by_block[labels]))
-        estimates, errors = each[:, 0], covariance(influence, labels).diagonal() ** 0.5
+        estimates = each[:, 0]
+        errors = covariance(influence, labels).diagonal() ** 0.5
 
     freedom = min(1 / (by_block @ by_block), labels.max())  # Satterthwaite's
     margins = errors * scipy.special.stdtrit(freedom, (1 + answer.confidence) / 2)

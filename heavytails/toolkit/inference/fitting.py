@@ -69,12 +69,14 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
                 "effect, or leave one of the two out of the graph."
             )
         dag.add_edge(edge.source, edge.target)
-    values, nuisance = table.to_pandas(), table.nuisance
+    values = table.to_pandas()
+    nuisance = table.nuisance
     few = [v for v in compress(table.names, table.few_valued) if dag.pred[v]]
     weights, noise, levels, heavy = {}, {}, {}, []
     for v, parents in dag.pred.items():
         rows, z = complete([values[u] for u in (*parents, v)])
-        x, y = z[:-1], z[-1]
+        x = z[:-1]
+        y = z[-1]
         fit = regress(y, x, nuisance, rows, None)
         if not fit.pull.any(axis=1).all():
             raise ValueError(
@@ -92,7 +94,8 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
     # Context ties the noises together, so they are then drawn by whole rows.
     seen = pd.DataFrame(noise).dropna(how="any" if nuisance else "all")
     model = FittedSEM(weights, noise={v: e.dropna().to_numpy() for v, e in seen.items()})
-    model.nuisance, model.levels = nuisance, levels
+    model.nuisance = nuisance
+    model.levels = levels
     model.codes = {v: {x: i for i, x in enumerate(labels)} for v, labels in table.labels.items()}
     model.yes_or_no = [v for v in few if set(values[v].dropna()) == {0, 1}]
     model.graph.graph["given"] = table.counts["given"]

@@ -56,7 +56,8 @@ def within(values: Floats, weights: Floats, nuisance: Nuisance | None = None) ->
 def least_squares(y: Floats, x: Floats, nuisance: Nuisance | None, weights: Floats) -> Fit:
     """Minimise the weighted sum of squared residuals."""
     values = within(np.vstack([x, y]), weights, nuisance)
-    design, y = values[:-1], values[-1]
+    design = values[:-1]
+    y = values[-1]
     triangle = np.linalg.qr((design * np.sqrt(weights)).T, "r")
     kept = np.abs(triangle.diagonal()) > _COLLINEAR * np.abs(x).max(axis=1)
     inverse = np.zeros((len(x), kept.sum()))

@@ -14,7 +14,8 @@ from ...models.sem import LinearSEM
 
 def read(data: Data, graph: Any, given: Given) -> tuple[Table, dict[Name, bool], list[Edge], int]:
     """Return the graph's columns, which nodes are hidden, the edges, and how far it looks back."""
-    frame, (hidden, edges) = as_frame(data), edge_list(graph)
+    frame = as_frame(data)
+    hidden, edges = edge_list(graph)
     network = graph.graph if isinstance(graph, LinearSEM) else graph
     facts = getattr(network, "graph", {})
     if isinstance(graph, Result):

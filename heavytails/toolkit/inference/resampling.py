@@ -93,7 +93,8 @@ def bootstrap(
     if not callable(method):
         raise TypeError("The method comes first, uncalled: bootstrap(ht.direct_lingam, data).")
     check_count("n_resamples", n_resamples, 1)
-    method, frame = reusable(method), as_frame(data)
+    method = reusable(method)
+    frame = as_frame(data)
     given = _default(method, "given") if given is None else given
     table = check_table(frame, gaps=True, few_valued=True, given=given)
     call = _with_context(method, [*table.counts["given"]])
@@ -107,7 +108,8 @@ def bootstrap(
         check_count(f"With {table.n} rows, block", block, 1, table.n // MIN_BLOCKS)
         labels = table.timeline.order.argsort() // block
     arranged = canonical(table)[1]  # so that the layout of the table does not matter
-    numbers, generator = pd.unique(labels[arranged]), np.random.default_rng(rng)
+    numbers = pd.unique(labels[arranged])
+    generator = np.random.default_rng(rng)
     count = len(numbers)
 
     def half() -> pd.DataFrame:

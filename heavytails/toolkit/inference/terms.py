@@ -84,9 +84,11 @@ def slope(
     two_valued = pd.Series(x).nunique() == 2
     weights, values = complete([*columns, *past, x, y])
     values = within(values, weights)
-    held, (x, y) = values[:-2], values[-2:]
+    held = values[:-2]
+    x, y = values[-2:]
     columns = np.split(held, np.cumsum([len(z) for z in columns], dtype=int))[:-1]
-    curves, count = [curve(z) for z in columns if len(z) == 1], len(columns) ** 2
+    curves = [curve(z) for z in columns if len(z) == 1]
+    count = len(columns) ** 2
     while True:
         of_cause = least_squares(x, held, nuisance, weights)
         fit = regress(y, np.vstack([held, x]), nuisance, weights, level)
