@@ -65,10 +65,11 @@ def possible_adjustments(
         Each adjustment set, with the first and smallest choice that gives it. ``{outcome}`` means
         that the outcome comes before the cause, and None that no valid set was found.
     """
-    skeleton = nx.Graph([*arrows.edges, *lines])
+    skeleton = nx.Graph([*arrows.edges, *lines, (cause, outcome)])
     # Only an edge on a path between the two can matter, and those form one biconnected block.
-    blocks = nx.biconnected_components(nx.Graph([*skeleton.edges, (cause, outcome)]))
-    block = next(nodes for nodes in blocks if {cause, outcome} <= nodes)
+    block = next(
+        nodes for nodes in nx.biconnected_components(skeleton) if {cause, outcome} <= nodes
+    )
     lines = [line for line in lines if set(line) <= block]
     linked = {v for line in lines if cause in line for v in line} - {cause}
     near = sorted(linked - nx.ancestors(arrows, cause), key=str)  # the others must be parents

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -76,7 +76,7 @@ class LinearSEM:
                     f"weights must map (cause, effect) to a finite number, not {edge!r}: {weight}."
                 )
         self._weights = {edge: float(weight) for edge, weight in weights.items() if weight != 0}
-        named = dict.fromkeys(name for edge in weights for name in edge)
+        named = dict.fromkeys(chain(*weights))
         if not isinstance(noise, Mapping):
             noise = dict.fromkeys(
                 named, getattr(scipy.stats, self._family)(2) if noise is None else noise

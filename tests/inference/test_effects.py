@@ -214,6 +214,15 @@ def test_many_open_links_get_an_answer(others, rng):
         assert found.range == pytest.approx((min(0, *slopes), max(slopes)), abs=0.03)
 
 
+def test_only_pc_rules_out_a_new_v_structure(rng):
+    weights = {("a", "x"): 1, ("b", "x"): 1, ("a", "y"): 1, ("b", "y"): 1, ("x", "y"): 1}
+    data = shuffled(ht.LinearSEM(weights, noise=stats.norm()).sample(500, rng=rng), rng)
+    for method, both_may_be_parents in [("PC", False), ("discover", True)]:
+        graph = result("a-x", "b-x", "a>y", "b>y", "x>y", method=method)
+        sets = {one.adjusted_for for one in ht.effect(data, "x", "y", graph).possible}
+        assert (("a", "b") in sets) == both_may_be_parents
+
+
 def test_a_lean_is_open(rng):
     edges = pd.DataFrame({"source": ["y"], "target": ["x"], "kind": "undirected", "leans": True})
     data = ht.LinearSEM({("x", "y"): 1}, noise=stats.norm()).sample(1_000, rng=rng)

@@ -47,7 +47,7 @@ def test_the_shortcut_for_many_open_edges_gives_only_valid_sets():
     arrows.nodes["H"]["hidden"] = True
     assert possible_adjustments(arrows, lines, "x", "y", ()).keys() == {None}
     arrows.nodes["H"]["hidden"] = False
-    found = possible_adjustments(arrows, lines, "x", "y", ())
+    found = possible_adjustments(arrows, lines, "x", "y", (), colliders=True)
     assert found.keys() == {frozenset("H"), frozenset("aH")}
 
 

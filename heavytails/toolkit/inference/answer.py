@@ -65,8 +65,7 @@ class Effect(Display):
         if not self.n_rows:  # it is 0 or unknown, and the first note says why
             return self.assumption + self.notes[0]
         numbers = self._numbers(self.estimate, *self.interval)
-        held = joined(self.adjusted_for)
-        return f"{self.assumption}{numbers}, adjusted for {held or 'nothing'}."
+        return f"{self.assumption}{numbers}, adjusted for {joined(self.adjusted_for) or 'nothing'}."
 
     def _lines(self) -> list[str]:
         first, *others = self.possible or [self]

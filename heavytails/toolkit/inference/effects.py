@@ -87,7 +87,9 @@ def effect(
     """
     if isinstance(on, str):
         check_choice("on", on, _NAMED)
-    level = _NAMED[on] if isinstance(on, str) else check_level("on", on)
+        level = _NAMED[on]
+    else:
+        level = check_level("on", on)
     if (graph is None) == (adjust is None):
         raise ValueError("Pass either a graph or adjust=[...]. In a randomised trial, adjust=[].")
     if adjust is not None:
@@ -111,8 +113,9 @@ def effect(
         raise ValueError('The effects at several lags add up only with on="mean" or "median".')
     depth = depth or horizon
 
-    arrows = with_hidden_causes(hidden, [edge for edge in edges if not edge.lag])
-    lines = [edge[:2] for edge in edges if edge.kind == "undirected" and not edge.lag]
+    instant = [edge for edge in edges if not edge.lag]
+    arrows = with_hidden_causes(hidden, instant)
+    lines = [edge[:2] for edge in instant if edge.kind == "undirected"]
     target = outcome
     helpful = []
     if horizon:  # it is the outcome at any later time, and no column may come from the future
@@ -139,25 +142,23 @@ def effect(
         if held is None:
             unseen = listed(v for v, flag in arrows.nodes(data="hidden") if flag)
             note = f"Not identified, because of a hidden cause: {unseen}."
-            answers.append(replace(answer, notes=(note,)))
+            one = replace(answer, notes=(note,))
         elif target in held:
             known = nx.DiGraph([*arrows.edges, *product(parents, [cause])])
             path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
             note = f"0, which rests on {path}, and is not estimated from the data."
-            answers.append(replace(answer, estimate=0.0, interval=(0.0, 0.0), notes=(note,)))
+            one = replace(answer, estimate=0.0, interval=(0.0, 0.0), notes=(note,))
         else:
-            answers.append(
-                estimated(
-                    answer, table, cause, outcome, held, level, in_tail, lagged, depth, horizon
-                )
+            one = estimated(
+                answer, table, cause, outcome, held, level, in_tail, lagged, depth, horizon
             )
+        answers.append(one)
 
-    first = answers[0]
-    notes = [*answers[0].notes]
-    notes += [
+    first, *others = answers
+    notes = [
         f"It takes {e} to be causal." for e in lagged if e.kind != "directed" and e.source == cause
     ]
-    if len(answers) > 1:
+    if others:
         ends = np.array([one.interval for one in answers])
         first = replace(
             first, interval=(ends.min().item(), ends.max().item()), possible=(*answers,)
@@ -171,11 +172,11 @@ def effect(
             f"To narrow it, say what comes before {cause}, among {joined(near)}. Pass that to "
             "discover as before= or tiers=, or name the confounders here with adjust=[...]."
         )
-    return replace(first, notes=tuple(notes))
+    return replace(first, notes=(*first.notes, *notes))
 
 
 def _variable(table: Table, option: str, name: Name) -> Name:
-    """Check the cause or the outcome, and name it with the label that counts as 1, if it has two."""
+    """Check the cause or the outcome, and name it. Of two labels, say which counts as 1."""
     check_choice(option, name, table.names)
     labels = table.labels.get(name, ())
     if table.nominal[table.names.index(name)]:

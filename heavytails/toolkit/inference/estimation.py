@@ -71,9 +71,10 @@ def estimated(
     if level and in_tail:
         treated = x == np.nanmax(x)
         chance = propensity(treated, found.held, nuisance, used)
-        estimates, errors, extrapolated = quantile_effect(
+        *numbers, extrapolated = quantile_effect(
             y[used] / np.ptp(x[used]), treated[used], chance[used], labels[used], level
         )
+        estimates, errors = np.c_[numbers]
         if extrapolated:
             notes.append(
                 "The data hardly reach this quantile, so it is extrapolated along a Pareto tail."
@@ -103,16 +104,15 @@ def estimated(
         if memory > max(1 - _WANDERING / table.n, _LONG_MEMORY):
             margins += np.inf
             notes.append("The series wander, and can agree by chance. Relate their changes.")
-    *by_lag, (estimate, low, high) = np.c_[
-        estimates, estimates - margins, estimates + margins
-    ].tolist()
-    response = pd.DataFrame(by_lag, columns=["estimate", "low", "high"]).rename_axis("lag")
+    limits = np.c_[estimates, estimates - margins, estimates + margins].tolist()
+    estimate, low, high = limits.pop()
+    response = pd.DataFrame(limits, columns=["estimate", "low", "high"]).rename_axis("lag")
     history = [f"the series' past, to lag {depth}"] if depth else []
     return replace(
         answer,
         estimate=estimate,
         interval=(low, high),
-        standard_error=float(np.take(errors, -1)),
+        standard_error=errors.item(-1),
         response=response if horizon else None,
         adjusted_for=(*held, *nuisance.names, *history),
         n_rows=int(used.sum()),

@@ -1,7 +1,5 @@
 """A linear model fitted to a table, along a graph."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import compress
 from numbers import Real
@@ -86,7 +84,8 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         if v not in few and lacks_variance(fit.residuals[rows > 0]):
             fit = regress(y, x, nuisance, rows, 0.5)
             heavy.append(v)
-        weights |= {(u, v): weight for u, weight in zip(parents, fit.slopes, strict=True)}
+        for u, weight in zip(parents, fit.slopes, strict=True):
+            weights[u, v] = weight
         noise[v] = np.where(rows, y - fit.slopes @ x, np.nan)
         centre = 0 if v in few else np.median(fit.residuals[rows > 0])
         levels[v] = nuisance.coefficients(noise[v][None] - fit.residuals + centre)[0]
@@ -135,7 +134,7 @@ class FittedSEM(LinearSEM):
 
     def _numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.copy()
-        for name in self.codes.keys() & set(frame):
+        for name in self.codes.keys() & frame:
             frame[name] = [self._code(name, value) for value in frame[name]]
         return super()._numbers(frame)
 

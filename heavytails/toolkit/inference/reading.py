@@ -32,6 +32,6 @@ def read(data: Data, graph: Any, given: Given) -> tuple[Table, dict[Name, bool],
     if sum(not flag for flag in hidden.values()) < 2:
         raise ValueError(f"The graph has {listed(hidden)}, but the columns are {listed(frame)}.")
     wanted = frame.loc[:, [v in context or not hidden.get(v, True) for v in frame]]
-    table = check_table(wanted, gaps=True, few_valued=True, given=context or None)
+    table = check_table(wanted, gaps=True, few_valued=True, given=context)
     depth = max([facts.get("lags") or 0, *(edge.lag for edge in edges)])
     return table, hidden, [edge for edge in edges if edge.source not in context], depth

@@ -26,8 +26,8 @@ def responses(
             return whole.estimate
         # A unit's mean holds its future, which biases a slope by a multiple of 1 / its length
         # (Nickell's bias). In each half of its times the bias is doubled, so this removes it.
-        times = pd.Series(line.times, line.order).where(whole.fit.weights[line.order] > 0)
-        late = (times > times.groupby(line.units).transform("median")).sort_index()
+        used = pd.Series(whole.fit.weights[line.order], line.order).groupby(line.units)
+        late = (used.cumsum() > used.transform("sum") / 2).sort_index()
         halves = [project(np.where(half, later, np.nan)).estimate for half in (late, ~late)]
         return 2 * whole.estimate - sum(halves) / 2
 

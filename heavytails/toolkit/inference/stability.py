@@ -69,10 +69,9 @@ class Stability(Display):
         return bootstrap_heatmap(self, ax=ax)
 
     def _lines(self) -> list[str]:
-        methods = ", ".join(sorted({result.method for result in self.results}))
         blocks = f", in blocks of {self.block}" if self.block > 1 else ""
         units = f"{self.n_groups} groups" if self.n_groups else "rows"
-        lines = [f"{methods} on {self.n_resamples} halves of the {units}{blocks}"]
+        lines = [f"{self.results[0].method} on {self.n_resamples} halves of the {units}{blocks}"]
         if left_open := sum(result.order is None for result in self.results):
             lines.append(f"The order was left open in {left_open}.")
         if left_open < len(self.results):

@@ -7,7 +7,7 @@ differ between rows. That product is centred, so that the cause's own slope is t
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from .lines import Fit, complete, least_squares, regress, within
 _LEVEL = 0.01  # about the chance of adding a needless term, so plain data get the plain regression
 _ROWS_FOR_TWO_LINES = 30  # for each term, which usually leaves ten in the smaller arm
 _FEW_ROWS = 5  # if fewer decide a slope, their own residuals say too little of its error
+_ROUNDS = 5  # of adding terms, since one can hide another. Two or three nearly always do
 _DEGREE = 6  # of the polynomial in ranks, which then follows a step, a ceiling or a logarithm
 
 
@@ -84,19 +85,21 @@ def slope(
     two_valued = pd.Series(x).nunique() == 2
     weights, values = complete([*columns, *past, x, y])
     values = within(values, weights)
+    n = weights.sum()
     held = values[:-2]
     x, y = values[-2:]
     columns = np.split(held, np.cumsum([len(z) for z in columns], dtype=int))[:-1]
     curves = [curve(z) for z in columns if len(z) == 1]
     count = len(columns) ** 2
-    while True:
+    more: Any = []
+    for _ in range(_ROUNDS):
+        held = np.vstack([held, *more])
         of_cause = least_squares(x, held, nuisance, weights)
         fit = regress(y, np.vstack([held, x]), nuisance, weights, level)
         scores = np.array([of_cause.scores, fit.scores])
         more = [*needed(chain(products(columns), curves), of_cause, scores, nuisance, count)]
         if not more:
             break
-        held = np.vstack([held, *more])
     if not fit.pull[-1].any():
         raise ValueError(
             "The cause follows from what is adjusted for, so nothing shows its effect. If it is "
@@ -105,21 +108,21 @@ def slope(
 
     # Two arms get a line each wherever there are the rows for it (Lin, 2013), so that an unequal
     # effect that is too weak for the test does no harm.
-    two_lines = two_valued and not level and weights.sum() > _ROWS_FOR_TWO_LINES * len(held)
+    two_lines = two_valued and not level and n > _ROWS_FOR_TWO_LINES * len(held)
     terms = (within(z, weights) for z in chain(columns, products(columns)))
     called_for = needed(terms, fit, fit.scores[None], nuisance, count, x)
-    spread = 0
+    spread: Any = 0
     if modifiers := [*called_for, *(columns if two_lines else [])]:
         z = np.vstack(modifiers)
         held = np.vstack([held, z])
         fit = regress(y, np.vstack([held, x, x * z]), nuisance, weights, level)
-        spread = fit.slopes[-len(z) :] @ z / weights.sum()  # that of the rows' own effects
+        spread = fit.slopes[-len(z) :] @ z / n  # that of the rows' own effects
 
     # Dividing by 1 − leverage gives the change from leaving a row out, as in the estimator HC3.
     # Groups are left out whole, so their own levels cost nothing.
     groups = 0 if nuisance.groups is None else nuisance.groups.max()
     shared = nuisance.freedom - groups if nuisance else 1
-    leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / weights.sum()
+    leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / n
     pull = fit.pull[len(held)]
     influence = pull * fit.scores / np.maximum(1 - leverage, 1e-6) + spread
     shares = pull**2 / (pull @ pull)
