@@ -281,6 +281,12 @@ def test_knowledge_in_an_iterator_holds_for_every_resample():
     assert found.precedes.loc["c", "a"] == 1
 
 
+def test_names_of_several_types_are_counted():
+    data = CHAIN.sample(200, rng=0).set_axis([2, "b", ("c", 1)], axis=1)
+    found = ht.bootstrap(ht.direct_lingam, data, n_resamples=3, rng=0)
+    assert found.edges[["source", "target"]][:2].to_numpy().tolist() == [["b", ("c", 1)], [2, "b"]]
+
+
 def test_tuples_as_names_are_shown_and_drawn():
     data = noise().set_axis(pd.MultiIndex.from_arrays([list("xxy"), list("abc")]), axis=1)
     found = ht.bootstrap(ht.direct_lingam, data, n_resamples=2)

@@ -116,4 +116,4 @@ def lacks_variance(residuals: Floats) -> bool:
     """Whether Hill's estimate of the tail index, from the √n largest residuals, is below 2."""
     sizes = np.sort(np.abs(residuals - np.median(residuals)))[::-1]
     # If most residuals are equal, a median would see no effect at all.
-    return sizes[(len(sizes) - 1) // 2] > 0 and hill_formula(sizes[: isqrt(len(sizes)) + 1]) > 1 / 2
+    return np.median(sizes) > 0 and hill_formula(sizes[: isqrt(len(sizes)) + 1]) > 1 / 2

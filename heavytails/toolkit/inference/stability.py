@@ -113,7 +113,10 @@ def edge_frequencies(results: Sequence[Result]) -> pd.DataFrame | None:
         for e in {edge.key: edge for edge in result._edge_list()}.values()
     ]
     keys = ["source", "target", "kind", "lag"]
-    weights = pd.DataFrame(found, columns=[*keys, "weight"]).groupby(keys)["weight"]
-    frame = pd.DataFrame({"frequency": weights.size() / len(results), "weight": weights.median()})
+    groups = pd.DataFrame(sorted(found, key=str), columns=[*keys, "weight"]).groupby(
+        keys, sort=False
+    )
+    frame = groups["weight"].agg(frequency="size", weight="median")
+    frame["frequency"] /= len(results)
     frame = frame.sort_values("frequency", ascending=False, kind="stable").reset_index()
     return frame if any("lag" in table for table in tables) else frame.drop(columns="lag")
