@@ -151,10 +151,13 @@ class FittedSEM(LinearSEM):
 
     def _typical(self, frame: pd.DataFrame) -> pd.DataFrame:
         design = self.nuisance.design_for(frame)
-        typical = {
-            v: e if isinstance(e, Real) else design @ self.levels[v] for v, e in self.noise.items()
-        }
-        return pd.DataFrame(typical, frame.index)
+        return pd.DataFrame(
+            {
+                v: e if isinstance(e, Real) else design @ self.levels[v]
+                for v, e in self.noise.items()
+            },
+            frame.index,
+        )
 
     def _response(self, name: Name, shift: Any, seen: Any, shock: Any) -> Any:
         if name not in self.yes_or_no or not shift.any():

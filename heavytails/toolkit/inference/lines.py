@@ -91,7 +91,7 @@ def regress(y: Floats, x: Floats, nuisance: Nuisance, weights: Floats, level: fl
     # Sheather's. Those that the line was drawn through say nothing of it, and get the average.
     sizes = np.abs(residuals) * weights
     off = sizes > 1e-7 * unit
-    width = np.quantile(sizes[off], 8 * level * (1 - level) / weights.sum() ** (1 / 3))
+    width = np.quantile(sizes[off], 8 * level * (1 - level) / np.cbrt(weights.sum()))
     near = sizes <= width
     density = weights * np.where(off, near + 1e-6, near[off].mean()) / (2 * width)
     slopes = fit.slopes + fit.pull @ (fit.residuals - residuals)
@@ -116,4 +116,4 @@ def lacks_variance(residuals: Floats) -> bool:
     """Whether Hill's estimate of the tail index, from the √n largest residuals, is below 2."""
     sizes = np.sort(np.abs(residuals - np.median(residuals)))[::-1]
     # If most residuals are equal, a median would see no effect at all.
-    return np.median(sizes) > 0 and hill_formula(sizes[: isqrt(len(sizes)) + 1]) > 1 / 2
+    return np.median(sizes) > 0 and hill_formula(sizes[: isqrt(len(sizes)) + 1]) > 0.5

@@ -10,7 +10,6 @@ from itertools import chain, combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from ..._core.nuisance import Nuisance
@@ -53,7 +52,7 @@ def needed(
     scores: Floats,
     nuisance: Nuisance,
     count: int,
-    factor: Floats | float = 1,
+    factor: Floats | None = None,
 ) -> Iterator[Floats]:
     """Yield the terms that the (k, n) scores call for.
 
@@ -63,7 +62,7 @@ def needed(
     """
     scores = scores / (scores.std(axis=1, keepdims=True) + 1e-300)
     for term in terms:
-        tried = term * factor
+        tried = term if factor is None else term * factor
         rest = within(tried, fit.weights, nuisance)
         rest -= np.dot(rest @ (fit.pull * fit.weights).T, fit.design)
         rounding = np.diag(1e-12 * np.vecdot(tried, tried) + 1e-100)
@@ -82,7 +81,7 @@ def slope(
     y: Floats,
 ) -> Slope:
     """Regress y on x, beside the `columns` and what they need, and straight lines in the `past`."""
-    two_valued = pd.Series(x).nunique() == 2
+    two_valued = np.isfinite(np.unique(x)).sum() == 2
     weights, values = complete([*columns, *past, x, y])
     values = within(values, weights)
     n = weights.sum()
