@@ -111,7 +111,7 @@ def reread(data, **saved_with):
 
 
 REFUSED = {
-    "empty named column": (lambda d: d.assign(hail=np.nan), r"600 values of 'hail' are missing"),
+    "empty named column": (lambda d: d.assign(hail=np.nan), r"missing: 600 in 'hail'"),
     "infinite": (
         lambda d: d.assign(lake=d.lake.mask(d.index < 2, np.inf)),
         r"infinite.*2 in 'lake'",
@@ -227,10 +227,10 @@ FEW_VALUED = {
     "0/1": (lambda d: (d.river > 4).astype(int), r"has only 2"),
     "true/false": (lambda d: d.river > 4, r"has only 2"),
     "Likert": (lambda d: pd.qcut(d.river, 5, labels=False), r"has only 5.*ties"),
-    "text": (lambda d: np.where(d.river > 4, "high", "low"), r"holds categories"),
+    "text": (lambda d: np.where(d.river > 4, "high", "low"), r"has only 2.*such as high"),
     "categorical": (
         lambda d: pd.qcut(d.river, 3, labels=[*"zab"]).cat.as_unordered(),
-        r"holds cat",
+        r"has only 3",
     ),
 }
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from .ranks import centred
 from .support import Floats, Ints
 
 TREND, SEASON = "trend", "time of year"  # these act smoothly, and the others by a level for each
 _LEVEL = 1e-4  # the chance that a term is found in a table of independent rows
 _BINS = 12  # in which a smooth term is tested
+_TURNS = 1.9  # a cycle must come round about twice, or it is just a trend
 
 
 def calendar_of(clock: pd.Index) -> dict[str, pd.Index]:
@@ -28,44 +30,27 @@ def calendar_of(clock: pd.Index) -> dict[str, pd.Index]:
     }
 
 
-def spanned(times: pd.Index, per_year: float | None) -> list[str]:
-    """List the terms whose cycle is longer than a step, and occurs about twice or more."""
-    if times.dtype.kind != "M" or per_year is None:
-        return [TREND]
-    days, step = (times.max() - times.min()).days, 365 / per_year
-    possible = {
-        TREND: True,
-        SEASON: days >= 700 and step < 25,
-        "month": days >= 690 and 25 <= step < 300,
-        "day of the week": days >= 13 and step < 2,
-        "time of day": days >= 2 and step < 0.9,
-        "hour of the week": days >= 20 and step < 0.9,
-        "day of the month": days >= 90 and step < 2,
-    }
-    return [name for name, holds in possible.items() if holds]
-
-
-def shown(terms: dict[str, pd.Index], ranks: Floats) -> list[str]:
+def shown(terms: dict[str, pd.Index], ranks: Floats) -> set[str]:
     """Keep the terms that some column follows, by an analysis of variance of its ranks.
 
     The rows are in order of time. Slow swings can pass for a trend or hide a short cycle, so what
     each row remembers of the last is taken out first (Cochrane and Orcutt's correction).
     """
-    scores = np.nan_to_num(ranks - np.nanmean(ranks, axis=1, keepdims=True))
-    kept = set()
+    scores, kept = centred(ranks), set()
     for name, values in 2 * list(terms.items()):  # a second time, since one term can hide another
         bins = pd.factorize(pd.cut(values, _BINS) if name in (TREND, SEASON) else values)[0]
+        k, n, visits = bins.max() + 1, len(bins), np.count_nonzero(np.diff(bins)) + 1
+        if not 1 < k <= n / 2 or (name != TREND and visits < _TURNS * k):
+            continue
         rest = scores - _means(scores, bins)
         memory = _share(rest[:, 1:] * rest[:, :-1], rest)
         changes = scores - memory[:, None] * np.roll(scores, 1, axis=1)
         explained = _share(_means(changes, bins) ** 2, changes).max()
         # With no effect, the share of the variance that k groups explain has a beta law.
-        k, n = bins.max() + 1, len(bins)
-        chance = scipy.special.betaincc((k - 1) / 2, (n - k) / 2, explained)
-        if 1 < k <= n / 2 and chance < _LEVEL / len(scores):
+        if scipy.special.betaincc((k - 1) / 2, (n - k) / 2, explained) < _LEVEL / len(scores):
             kept.add(name)
             scores = rest
-    return [name for name in terms if name in kept]
+    return kept
 
 
 def _means(scores: Floats, bins: Ints) -> Floats:

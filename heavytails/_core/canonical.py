@@ -14,19 +14,15 @@ def canonical(table: Table) -> tuple[Ints, Ints]:
     """
     doubled = 2 * table.ranks - np.sum(table.ranks > 0, axis=1, keepdims=True) - 1
     doubled = np.nan_to_num(doubled, nan=table.n).astype(np.int64)
-    sizes = _scramble(np.abs(doubled).astype(np.uint64))
-    signed = _scramble(doubled.astype(np.uint64))
-    keys = [
-        _scramble(codes + _scramble(codes.sum(axis=0))).sum(axis=1) for codes in (signed, sizes)
-    ]
-    variables = np.lexsort(keys)
-    places = _scramble(np.arange(1, table.p + 1, dtype=np.uint64)) | np.uint64(1)
-    return variables, np.lexsort(places @ np.array([signed, sizes])[:, variables])
+    codes = _scramble(np.array([doubled, np.abs(doubled)]).view(np.uint64))
+    variables = np.lexsort(_scramble(codes + _scramble(codes.sum(axis=1))[:, None]).sum(axis=2))
+    places = _scramble(np.arange(1, table.p + 1, dtype=np.uint64)) | 1
+    return variables, np.lexsort(places @ codes[:, variables])
 
 
 def _scramble(codes: np.ndarray) -> np.ndarray:
     """Hash whole numbers. Their arithmetic is exact, so the order of a sum cannot matter."""
     for _ in range(2):
-        codes = codes * np.uint64(0x9E3779B97F4A7C15)
-        codes ^= codes >> np.uint64(29)
+        codes = codes * 0x9E3779B97F4A7C15
+        codes ^= codes >> 29
     return codes

@@ -11,8 +11,8 @@ import numpy as np
 
 from .canonical import canonical
 from .options import listed
-from .support import Bools, Floats, Ints
-from .table import MIN_ROWS, Table
+from .support import Floats, Ints
+from .table import Table, usable
 
 _EXTREME = 3.5  # times the upper quartile of absolute residuals: four Gaussian deviations
 _REWEIGHTINGS = 4  # each shrinks the leak of a shock by the square of its group's size
@@ -27,13 +27,15 @@ def adjusted(table: Table) -> Table:
     if table.adjusted_for or not table.nuisance or not moved.any():
         return table
     nuisance, values = table.nuisance, table.columns[moved]
-    if (gone := absorbed(table) & moved).any():
+    residuals = nuisance.residuals(values)
+    spans = np.nanmax(values, axis=1) - np.nanmin(values, axis=1)
+    fixed = np.nanmax(np.abs(residuals), axis=1) < 1e-7 * spans  # such as a site's altitude
+    if fixed.any():
         raise ValueError(
-            f"Column {listed(table.names[i] for i in np.flatnonzero(gone))} follows from what is "
+            f"Column {listed(table.take(moved).take(fixed).names)} follows from what is "
             f"adjusted for ({listed(nuisance.names)}), so nothing is left of it. Drop it or, to "
             "pool the rows, pass data.reset_index(drop=True) without given=."
         )
-    residuals = nuisance.residuals(values)
     for _ in range(_REWEIGHTINGS):
         sizes = np.abs(residuals[~table.few_valued[moved]])
         usual = np.array([np.quantile(s[s > 1e-9 * np.nanmean(s)], 0.75) for s in sizes])
@@ -47,19 +49,8 @@ def adjusted(table: Table) -> Table:
         kept[_decorrelate(residuals, max(nuisance.groupings, key=np.max), order)] = False
     columns = table.columns.copy()
     columns[moved] = residuals + np.nanmedian(values, axis=1, keepdims=True)
-    if (left := np.sum(~np.isnan(columns[:, kept]), axis=1).min()) < MIN_ROWS:
-        raise ValueError(
-            f"Each group of {listed(nuisance.names)} uses up one row, which leaves {left}, and "
-            f"{MIN_ROWS} are needed. Use larger groups."
-        )
     done = replace(table, columns=columns, adjusted_for=nuisance.names, n_spent=int(np.sum(~kept)))
-    return done.take(rows=kept)
-
-
-def absorbed(table: Table) -> Bools:
-    """Mark the columns that the nuisance fixes, as the family does a father's height."""
-    left = np.nanmax(np.abs(table.nuisance.residuals(table.columns)), axis=1)
-    return left < 1e-7 * (np.nanmax(table.columns, axis=1) - np.nanmin(table.columns, axis=1))
+    return usable(done.take(rows=kept), gaps=True)
 
 
 def _decorrelate(residuals: Floats, groups: Ints, order: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from .options import listed
@@ -12,7 +13,8 @@ _TIME_NAME = re.compile(
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|datetime|timestamp)s?(\b|_)")  # and not "candidate"
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/.](\d\d?)[-/.](\d\d+)"
 _CLOCK_TIME = re.compile(r"(?i)\d\d?:[\d:.]+ ?([ap]m)?")
-_YEARS = 1600, 2300  # pandas also reads a label such as "May 5", as a day of the year 1
+_NUMBER = re.compile(r"\d{1,7}|\d{9,}")  # but eight digits may be a date, such as 20240131
+_FIRST_YEAR, _LAST_YEAR = 1600, 2300  # pandas also reads "May 5", as a day of the year 1
 _SERIAL = 20_000  # a spreadsheet counts days from 1900, and passed this number in 1954
 _LONGEST_SPAN = 90  # years. Two-digit years that span more were cut at the wrong century
 _CURE = "Convert the dates with pandas.to_datetime(..., format=...)."
@@ -55,24 +57,21 @@ def with_dates(index: pd.Index) -> pd.Index:
 
 
 def _read_level(level: pd.Index) -> pd.Index:
-    dates = level
-    if isinstance(level, pd.CategoricalIndex):
-        dates = level.astype(level.categories.dtype)
+    dates = (
+        level.astype(level.categories.dtype) if isinstance(level, pd.CategoricalIndex) else level
+    )
     if dates.inferred_type == "string":
         dates = _from_text(dates)
     elif dates.inferred_type in ("date", "datetime"):
         dates = pd.to_datetime(dates, utc=True).tz_localize(None)
     serial = dates.dtype.kind in "iuf" and dates.min() >= _SERIAL
-    if _DATE_NAME.search(str(level.name)) and (serial or dates.inferred_type == "string"):
+    unread = _DATE_NAME.search(str(level.name)) and (serial or dates.inferred_type == "string")
+    if unread or (states_time(dates) and dates.hasnans):
         raise ValueError(
-            f"The index {level.name!r} holds labels such as {level[0]}, which are no dates. "
-            f"{_CURE} A spreadsheet's serial numbers need unit='D', origin='1899-12-30' instead."
-        )
-    if states_time(dates) and dates.hasnans:
-        raise ValueError(
-            f"The index has {dates.isna().sum()} labels that are no dates, such as "
-            f"{level[dates.isna()][0]!r}. Correct them or drop those rows. If the labels are not "
-            "times, use data.reset_index(drop=True)."
+            f"The index holds labels such as '{level[dates.isna().argmax()]}', which are no dates. "
+            f"Correct them or drop those rows. {_CURE} A spreadsheet's serial numbers need "
+            "unit='D', origin='1899-12-30' instead. If the labels are not times, use "
+            "data.reset_index(drop=True)."
         )
     return dates
 
@@ -80,23 +79,21 @@ def _read_level(level: pd.Index) -> pd.Index:
 def _from_text(labels: pd.Index) -> pd.Index:
     """Read text as dates if it starts like dates, and otherwise leave it."""
     first = labels.dropna()[:3].str.strip()
-    number = first[0].isdigit() and len(first[0]) != len("20240131") and not has_time_name(labels)
+    number = _NUMBER.fullmatch(first[0]) and not has_time_name(labels)
     if number or _CLOCK_TIME.fullmatch(first[0]) or _parsed(first, dayfirst=False).isna().all():
         return labels
-    if not re.match(_DAY_AND_MONTH, first[0]):
-        return _parsed(labels, dayfirst=False)
+    # These are NaN for a spelling that leaves no doubt.
     left, right, year = labels.str.extract(_DAY_AND_MONTH).astype(float).max()
-    if (left > 12) == (right > 12):
+    dates = _parsed(labels, dayfirst=left > 12)
+    either_way = max(left, right) <= 12 or min(left, right) > 12
+    if either_way or (year < 100 and np.ptp(dates.year) > _LONGEST_SPAN):
         raise ValueError(
             f"In dates such as {first[0]!r} it is not clear whether the day or the month comes "
-            f"first. {_CURE}"
+            f"first, or which century is meant. {_CURE}"
         )
-    dates = _parsed(labels, dayfirst=left > 12)
-    if year < 100 and dates.year.max() - dates.year.min() > _LONGEST_SPAN:
-        raise ValueError(f"In dates such as {first[0]!r} the century is not clear. {_CURE}")
     return dates
 
 
 def _parsed(labels: pd.Index, *, dayfirst: bool) -> pd.DatetimeIndex:
     dates = pd.to_datetime(labels, format="mixed", dayfirst=dayfirst, errors="coerce", utc=True)
-    return dates.tz_localize(None).where((dates.year > _YEARS[0]) & (dates.year < _YEARS[1]))
+    return dates.tz_localize(None).where(dates.year.isin(range(_FIRST_YEAR, _LAST_YEAR)))

@@ -24,9 +24,9 @@ class Display:
 
 def shortened(rows: Sequence[str], attribute: str) -> list[str]:
     """Indent the first rows of a list, and say where the others are."""
-    more = len(rows) - MOST_SHOWN
-    rest = [f"and {more} more in {attribute}"] if more > 0 else []
-    return [f"  {row}" for row in [*rows[:MOST_SHOWN], *rest]]
+    if len(rows) > MOST_SHOWN:
+        rows = [*rows[:MOST_SHOWN], f"and {len(rows) - MOST_SHOWN} more in {attribute}"]
+    return [f"  {row}" for row in rows]
 
 
 def rounded(value: float) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 from .options import check_choice, listed
@@ -89,7 +90,7 @@ def edges_of(graph: nx.Graph) -> list[Edge]:
     edges += [Edge(a, b, "bidirected") for a, b in pairs if a in graph and b in graph]
     for kind in {edge.kind for edge in edges}:
         check_choice("kind", kind, ARROWS)
-    return _distinct(edges)
+    return distinct(edges)
 
 
 def observed_edges(graph: nx.Graph) -> list[Edge]:
@@ -103,19 +104,17 @@ def observed_edges(graph: nx.Graph) -> list[Edge]:
         Named tuples, as from `edges_of`.
     """
     edges = edges_of(graph)
-    for node in [node for node, hidden in graph.nodes(data="hidden") if hidden]:
-        touching = [edge for edge in edges if (edge.source == node) != (edge.target == node)]
-        edges = [edge for edge in edges if node not in edge[:2]]
-        parents = [edge for edge in touching if edge.kind == "directed" and edge.target == node]
-        children = [edge for edge in touching if edge.kind == "directed" and edge.source == node]
-        partners = [edge for edge in touching if edge.kind == "bidirected"] + children
-        for child in children:
-            b = child.target
-            edges += [Edge(edge.source, b, lag=edge.lag + child.lag) for edge in parents]
-            edges += [
-                Edge(a, b, "bidirected") for e in partners for a in e[:2] if a not in (node, b)
-            ]
-    return _distinct(edges)
+    for h in [node for node, hidden in graph.nodes(data="hidden") if hidden]:
+        touching = [edge for edge in edges if edge[:2].count(h) == 1 and edge.kind != "undirected"]
+        edges = [edge for edge in edges if h not in edge[:2]]
+        children = [edge for edge in touching if edge.kind == "directed" and edge.source == h]
+        for child, edge in product(children, touching):
+            if edge.kind == "directed" and edge.target == h:
+                edges.append(Edge(edge.source, child.target, lag=edge.lag + child.lag))
+            else:
+                ends = set(edge[:2]) - {h, child.target}
+                edges += [Edge(a, child.target, "bidirected") for a in ends]
+    return distinct(edges)
 
 
 def causal_order(dag: nx.DiGraph, subject: str = "The edges") -> list[Name]:
@@ -127,7 +126,8 @@ def causal_order(dag: nx.DiGraph, subject: str = "The edges") -> list[Name]:
         raise ValueError(f"{subject} form a cycle through {cycle}.") from None
 
 
-def _distinct(edges: list[Edge]) -> list[Edge]:
+def distinct(edges: list[Edge]) -> list[Edge]:
+    """Keep the first listing of each edge."""
     first: dict[object, Edge] = {}
     for edge in edges:
         first.setdefault(edge.key, edge)

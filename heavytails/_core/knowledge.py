@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .ancestry import ancestry
-from .options import listed
-from .support import Bools, Name, nx
+from .options import check_choice, listed
+from .support import Bools, Name
 
 Before: TypeAlias = Iterable[tuple[Name, Name]] | None
 Forbid: TypeAlias = Before
@@ -33,8 +34,8 @@ class Knowledge:
 
     def take(self, variables: ArrayLike) -> "Knowledge":
         """Select variables as `Table.take` does."""
-        kept = np.arange(len(self.required))[np.asarray(variables)]
-        return Knowledge(self.required[np.ix_(kept, kept)], self.forbidden[np.ix_(kept, kept)])
+        kept = np.ix_(np.asarray(variables), np.asarray(variables))
+        return Knowledge(self.required[kept], self.forbidden[kept])
 
 
 def check_knowledge(
@@ -42,18 +43,10 @@ def check_knowledge(
 ) -> Knowledge:
     """Check that the knowledge names columns and does not contradict itself."""
     required, forbidden = np.zeros((2, len(names), len(names)), dtype=bool)
-    if before is None and tiers is None and forbid is None:
-        return Knowledge(required, forbidden)
-    position = {name: i for i, name in enumerate(names)}
 
-    def located(option: str, group: Iterable[Name]) -> list[int]:
-        if unknown := [
-            name for name in group if not isinstance(name, Name) or name not in position
-        ]:
-            raise ValueError(
-                f"{option} names {listed(unknown)}, but the columns are {listed(names)}."
-            )
-        return [position[name] for name in group]
+    def located(option: str, name: Name) -> int:
+        check_choice(option, name, names)
+        return list(names).index(name)
 
     for option, pairs, matrix in [("before", before, required), ("forbid", forbid, forbidden)]:
         for pair in _entries(option, pairs):
@@ -62,18 +55,16 @@ def check_knowledge(
                     f"{option} takes a list of pairs, such as [('rain', 'river')], "
                     f"but it holds {pair!r}."
                 )
-            matrix[tuple(located(option, pair))] = True
+            matrix[located(option, pair[0]), located(option, pair[1])] = True
     earlier: list[int] = []
     for tier in _entries("tiers", tiers):
         alone = isinstance(tier, str) or not isinstance(tier, Iterable)
-        members = located("tiers", [tier] if alone else list(tier))
+        members = [located("tiers", name) for name in ([tier] if alone else tier)]
         required[np.ix_(earlier, members)] = True
         earlier += members
     closed = ancestry(required)
-    if closed.diagonal().any():
-        cycle = [names[source] for source, _ in nx.find_cycle(nx.DiGraph(required))]
-        chain = " before ".join(map(repr, [*cycle, cycle[0]]))
-        raise ValueError(f"The knowledge contradicts itself: it puts {chain}.")
+    if cycle := listed(compress(names, closed.diagonal())):
+        raise ValueError(f"The knowledge contradicts itself: it has a cycle through {cycle}.")
     return Knowledge(closed, forbidden | closed.T)
 
 

@@ -4,22 +4,26 @@ A term either has a level for each group, or acts through a line and a cubic spl
 The effects of the terms add up.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from .calendar import SEASON, TREND, calendar_of, shown, spanned
+from .calendar import SEASON, TREND, calendar_of, shown
 from .dates import levels_of, states_time, with_dates
 from .numbers import as_frame, split_context
 from .options import listed
 from .support import Floats, Ints, Name
-from .timeline import Timeline
 
+if TYPE_CHECKING:
+    from .table import Table
+
+_NUMERIC = "fiuMm"  # the kinds of dtype that can act smoothly: numbers, dates and durations
+_MONTHLY = 15  # with fewer steps a year, each month gets a level, and not a share of a curve
 _ROWS_PER_GROUP = 10  # numbers that repeat this often are labels, as sites coded 1.1, 1.2 are
 
 
@@ -53,9 +57,9 @@ class Nuisance:
     """The terms that a table of n rows is adjusted for. It is false if there are none."""
 
     n: int
-    given: tuple[Term, ...] = ()
-    panel: tuple[Term, ...] = ()  # the units come first
-    calendar: tuple[Term, ...] = ()
+    given: Sequence[Term] = ()
+    panel: Sequence[Term] = ()  # the units come first
+    calendar: Sequence[Term] = ()
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -93,29 +97,26 @@ class Nuisance:
     def design_for(self, data: Any) -> Any:
         """Return the regressors of other rows, which have the same context and kind of index."""
         frame = as_frame(data)
-        levels = levels_of(with_dates(frame.index))
-        found = dict(_named(levels))
-        for clock in filter(states_time, levels):
+        found = _named_levels(with_dates(frame.index))
+        for clock in list(filter(states_time, found.values())):
             found.update(calendar_of(clock).items())
-        columns = [name for name in self.names if name in frame]
-        if (context := split_context(frame, columns)[1]) is not None:
-            found |= {name: pd.Index(column) for name, column in context.items()}
+        found |= _named_columns(split_context(frame, [v for v in self.names if v in frame])[1])
         if lacking := [name for name in self.names if name not in found]:
             raise ValueError(f"The fit depends on {listed(lacking)}, which these rows lack.")
         return self._design([found[term.name] for term in self.terms], len(frame))
 
     def coefficients(self, values: Floats, weights: Floats | None = None) -> Floats:
         """Regress each row of a (k, n) array on the design, where it has values."""
-        present, fits = ~np.isnan(values), []
-        for some in [slice(None)] if present.all() else [[j] for j in range(len(values))]:
+        fits = []
+        for some in values[:, None] if np.isnan(values).any() else [values]:  # one fit, if it can
             weighted = self.design.T.multiply(
-                present[some][0] * (1 if weights is None else weights)
+                ~np.isnan(some[0]) * (1 if weights is None else weights)
             )
             gram = weighted @ self.design
             # The terms overlap in the constant, so a faint ridge picks one of the solutions.
             gram += scipy.sparse.diags_array(1e-11 * gram.diagonal() + 1e-100)
             factor = scipy.sparse.linalg.splu(gram.tocsc(), diag_pivot_thresh=0)
-            fits.append(factor.solve(weighted @ np.nan_to_num(values[some]).T).T)
+            fits.append(factor.solve(weighted @ np.nan_to_num(some).T).T)
         return np.vstack(fits)
 
     def residuals(self, values: Floats, weights: Floats | None = None) -> Floats:
@@ -128,46 +129,49 @@ class Nuisance:
         return scipy.sparse.hstack([scipy.sparse.csr_array(np.ones((n, 1))), *parts], format="csr")
 
 
-def read_nuisance(
-    index: pd.Index, context: pd.DataFrame | None, line: Timeline, ranks: Callable[[], Floats]
-) -> Nuisance:
-    """Find the terms of a table. Its ranks are computed only if there is a calendar to test."""
-    n, levels = len(index), levels_of(index)
-    columns = [] if context is None else [pd.Index(column) for _, column in context.items()]
-    given = [Term(x.name, x, not _marks_groups(x)) for x in columns if _informs(x)]
-    panel = []
-    if line.panel:  # whose units may be a level of the index, or a column of the context
-        keys = dict(_named(levels)) | {t.name: t.values for t in given if not t.smooth}
-        panel = [
-            Term(name, x, smooth=False) for name, x in keys.items() if 1 < x.nunique() <= n / 2
-        ]
-        given = [term for term in given if term.name not in [t.name for t in panel]]
-        units = line.units[line.order.argsort()]
-        panel.sort(key=lambda term: not np.array_equal(term.values.factorize(sort=True)[0], units))
+def read_nuisance(table: "Table") -> Nuisance:
+    """Find the terms of a table."""
+    n, line = table.n, table.timeline
+    levels, columns = _named_levels(table.index), _named_columns(table.context)
+    groups = {name: x for name, x in columns.items() if _marks_groups(x)}
+    keys = levels | groups  # a panel's units may be a level of the index, or a column of context
+    panel = {name: x for name, x in keys.items() if line.panel and 1 < x.nunique() <= n / 2}
+    given = [
+        Term(name, x, smooth=name not in groups)
+        for name, x in columns.items()
+        if name not in panel and (name in groups or x.dtype.kind in _NUMERIC)
+    ]
     calendar = []
-    for clock in filter(states_time, levels):
-        if not any(term.values.equals(clock) for term in (*given, *panel)):
+    for name, clock in levels.items():
+        if states_time(clock) and name not in panel | columns:
             terms = calendar_of(clock)
-            tried = {v: terms[v][line.order] for v in spanned(terms[TREND], line.per_year)}
-            kept = shown(tried, ranks()[:, line.order])
-            calendar = [Term(name, terms[name], name in (TREND, SEASON)) for name in kept]
-    return Nuisance(n, tuple(given), tuple(panel), tuple(calendar))
+            unfit = SEASON if (line.per_year or 1) < _MONTHLY else "month"
+            tried = {v: x[line.order] for v, x in terms.items() if v != unfit}
+            kept = shown(tried, table.ranks[:, line.order])
+            calendar = [Term(v, terms[v], smooth=v in (TREND, SEASON)) for v in terms if v in kept]
+    units_first = sorted(
+        (Term(name, x, smooth=False) for name, x in panel.items()),
+        key=lambda term: np.any(term.values.factorize(sort=True)[0][line.order] != line.units),
+    )
+    return Nuisance(n, given, units_first, calendar)
 
 
-def _named(levels: list[pd.Index]) -> list[tuple[Name, pd.Index]]:
-    """Pair the levels of an index with names, which those of an unnamed panel lack."""
-    unnamed = ["time" if states_time(x) else f"index level {i}" for i, x in enumerate(levels)]
-    return [(x.name or name, x) for name, x in zip(unnamed, levels, strict=True)]
+def _named_levels(index: pd.Index) -> dict[Name, pd.Index]:
+    """Return the levels of an index by their names, which those of an unnamed panel lack."""
+    return {
+        x.name or ("time" if states_time(x) else f"index level {i}"): x
+        for i, x in enumerate(levels_of(index))
+    }
+
+
+def _named_columns(context: pd.DataFrame | None) -> dict[Name, pd.Index]:
+    return {} if context is None else {name: pd.Index(x) for name, x in context.items()}
 
 
 def _marks_groups(values: pd.Index) -> bool:
     """Whether labels or numbers repeat. Treating a covariate so costs power, but leaves no bias."""
     shared = values.duplicated(keep=False).mean()
-    if values.dtype.kind not in "fiuMm":
+    if values.dtype.kind not in _NUMERIC:
         return bool(shared > 0.1)  # other text merely labels its row
     whole = values.dtype.kind != "f" or (values % 1 == 0).all()
     return len(values) >= _ROWS_PER_GROUP * values.nunique() or (whole and shared >= 0.5)
-
-
-def _informs(values: pd.Index) -> bool:
-    return values.dtype.kind in "fiuMm" or _marks_groups(values)

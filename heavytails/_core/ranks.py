@@ -22,3 +22,9 @@ def mid_ranks(ordered: Floats, values: Floats) -> Floats:
     if np.count_nonzero(ordered[1:] == ordered[:-1]):
         return (below + ordered.searchsorted(values, side="right") + 1) / 2
     return np.add(below, 1.0)
+
+
+def centred(ranks: Floats) -> Floats:
+    """Give each row mean 0 and mean square 1, and put 0 in its gaps."""
+    x = ranks - np.nanmean(ranks, axis=1, keepdims=True)
+    return np.nan_to_num(x / np.sqrt(np.nanmean(x * x, axis=1, keepdims=True) + 1e-12))

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from html import escape
+from itertools import compress, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from . import exports, stored
 from .display import MOST_SHOWN, Display, shortened
 from .edges import ARROWS, LEANS_KEY, Edge, mixed_graph
-from .knowledge import Before
+from .exports import as_text, edge_list, in_full, quoted, refuse_undirected, with_hidden_causes
+from .knowledge import Before, check_knowledge
 from .options import listed
 from .support import Bools, Floats, Name, nx
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Result", "edge_table"]
+_DOT = {"directed": "forward", "undirected": "none", "bidirected": "both"}
+_DAGITTY = {"directed": "->", "undirected": "--", "bidirected": "<->"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -75,16 +78,12 @@ class Result(Display):
     adjusted_for: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.order is not None:
-            object.__setattr__(self, "order", tuple(self.order))
-        variables = tuple(self.variables) or self.order or ()
-        if not variables and self.edges is not None:
-            variables = tuple(dict.fromkeys([*self.edges["source"], *self.edges["target"]]))
-        object.__setattr__(self, "variables", variables)
-        if self.order is not None and (
-            set(self.order) != set(variables) or len(self.order) != len(set(variables))
-        ):
-            raise ValueError(f"An order names each variable once, but this one is {self.order}.")
+        order = None if self.order is None else tuple(self.order)
+        ends = () if self.edges is None else [*self.edges["source"], *self.edges["target"]]
+        variables = tuple(self.variables) or order or tuple(dict.fromkeys(ends))
+        if order is not None and Counter(order) != Counter(set(variables)):
+            raise ValueError(f"An order names each variable once, but this one is {order}.")
+        vars(self).update(order=order, variables=variables)  # the instance is frozen
 
     def to_networkx(self) -> nx.DiGraph:
         """Return the graph, with ``kind`` and ``weight`` on each edge.
@@ -115,15 +114,38 @@ class Result(Display):
         order : sequence of names, optional
             Decide them by an order, such as the best guess in `order`.
         """
-        return exports.to_dag(self, before, order)
+        names = self.variables
+        tiers = None if order is None else [[name] for name in order]
+        precedes = check_knowledge(names, before=before, tiers=tiers).required
+        pairs = compress(product(names, names), precedes.flat)
+        decided = {Edge(a, b, "undirected").key: Edge(a, b) for a, b in pairs}
+        edges = [decided.get(edge.key, edge) for edge in edge_list(self)[1]]
+        refuse_undirected(edge for edge in edges if not edge.lag)
+        hidden, edges, lags = in_full(self, edges)
+        dag = with_hidden_causes(hidden, edges)
+        nx.set_node_attributes(dag, {v: v for v in dag}, "column")
+        dag.graph.update(given=self.given, adjusted_for=self.adjusted_for, lags=lags)
+        return nx.relabel_nodes(dag, as_text(dag, str))
 
     def to_dot(self) -> str:
         """Return the graph in Graphviz's language, with weights and lags as labels."""
-        return exports.to_dot(self)
+        name = as_text(self.variables, quoted)
+        # In a label, Graphviz reads HTML's entities, and gives a backslash a meaning.
+        labels = {v: escape(str(v)).replace("\\", "\\\\") for v in name}
+        lines = [f'{name[v]} [label="{labels[v]}"]' for v in name]
+        for a, b, kind, weight, lag, _ in self._edge_list():
+            label = ", ".join([f"{weight:.3g}"] * pd.notna(weight) + [f"lag {lag}"] * (lag > 0))
+            lines.append(f'{name[a]} -> {name[b]} [dir={_DOT[kind]}, label="{label}"]')
+        return "\n  ".join(["digraph {", *lines]) + "\n}\n"
 
     def to_dagitty(self) -> str:
         """Return the graph in dagitty's language. Lags and bare orders are as in `to_dag`."""
-        return exports.to_dagitty(self)
+        hidden, edges, _ = in_full(self, edge_list(self)[1])
+        name = as_text(hidden, quoted)
+        lines = [name[v] + " [latent]" * hidden[v] for v in hidden]
+        lines += [f"{name[a]} {_DAGITTY[kind]} {name[b]}" for a, b, kind, *_ in edges]
+        start = "pdag {" if any(edge.kind == "undirected" for edge in edges) else "dag {"
+        return "\n  ".join([start, *lines]) + "\n}\n"
 
     def to_html(self, *, also: object = (), title: str | None = None) -> str:
         """Return a report that needs no other file.
@@ -136,12 +158,16 @@ class Result(Display):
 
     def to_json(self) -> str:
         """Return the whole result as strict JSON, which names the version of its format."""
-        return stored.dumps(self)
+        from .stored import dumps
 
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Result:
+        return dumps(self)
+
+    @staticmethod
+    def from_json(text: str | bytes) -> Result:
         """Read what `to_json` wrote, in this release or an earlier one."""
-        return stored.loads(text, cls)
+        from .stored import loads
+
+        return loads(text)
 
     def plot(self, ax: Axes | None = None, *, around: Name | None = None) -> Axes:
         """Draw the graph in layers, or only `around` one variable, or else the order.
@@ -158,9 +184,7 @@ class Result(Display):
     def _edge_list(self) -> list[Edge]:
         if self.edges is None:
             return []
-        edges, unset = self.edges, Edge._field_defaults
-        columns = (edges[k].tolist() if k in edges else repeat(unset[k]) for k in Edge._fields)
-        return list(map(Edge, *columns))
+        return [Edge(**row) for row in self.edges.filter(Edge._fields).to_dict("records")]
 
     def _lines(self) -> list[str]:
         settings = ", ".join(
@@ -168,17 +192,12 @@ class Result(Display):
             for key, value in self.settings.items()
         )
         lines = [f"{self.method} ({settings})" if settings else self.method]
-        if self.order is None:
-            lines.append("Order: left open")
-        else:
-            lines.append(f"Order: {listed(self.order, MOST_SHOWN, str)}")
+        lines.append(f"Order: {listed(self.order or ['left open'], MOST_SHOWN, str)}")
         if self.edges is not None:
-            rows = [
-                str(edge) + ("" if pd.isna(edge.weight) else f"  ({edge.weight:.3g})")
-                for edge in sorted(self._edge_list(), key=lambda edge: edge.kind != "directed")
-            ]
+            edges = sorted(self._edge_list(), key=lambda edge: edge.kind != "directed")
+            rows = [str(e) if pd.isna(e.weight) else f"{e}  ({e.weight:.3g})" for e in edges]
             lines += [f"Edges: {len(rows) or 'none'}", *shortened(rows, ".edges")]
-            if "leans" in self.edges and self.edges["leans"].any():
+            if any(edge.leans for edge in edges):
                 lines.append(LEANS_KEY)
         if self.adjusted_for:
             lines.append(f"Adjusted for {listed(self.adjusted_for)}.")
@@ -206,18 +225,15 @@ def edge_table(
     DataFrame
         The `edges` of a `Result`.
     """
-    by_name = np.array(sorted(range(len(names)), key=lambda i: str(names[i])), dtype=int)
-    ordered = [names[i] for i in by_name]
-    table: dict[str, list[Any]] = {"source": [], "target": [], "kind": []}
-    weights = []
+    by_name, rows = np.argsort([str(name) for name in names], kind="stable"), []
     for kind, matrix in zip(ARROWS, (directed, undirected, bidirected), strict=True):
-        if matrix is None:
-            continue
-        entries = matrix[np.ix_(by_name, by_name)]
-        rows, columns = np.nonzero(entries if kind == "directed" else np.triu(entries, 1))
-        table["source"] += [ordered[i] for i in rows]
-        table["target"] += [ordered[j] for j in columns]
-        table["kind"] += [kind] * len(rows)
-        weights.append(entries[rows, columns] * (np.nan if matrix.dtype == bool else 1.0))
-    labels = {key: pd.Series(values, dtype=object) for key, values in table.items()}
-    return pd.DataFrame({**labels, "weight": np.concatenate(weights)}, copy=False)
+        if matrix is not None:
+            entries = matrix[np.ix_(by_name, by_name)]
+            for i, j in by_name[
+                np.argwhere(entries if kind == "directed" else np.triu(entries, 1))
+            ]:
+                weight = np.nan if matrix.dtype == bool else matrix[i, j]
+                rows.append((names[i], names[j], kind, weight))
+    table = pd.DataFrame(rows, columns=Edge._fields[:4], dtype=object)
+    table["weight"] = table["weight"].astype(float)
+    return table

@@ -8,79 +8,86 @@ Version 2 adds the fields `given` and `adjusted_for`.
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass, replace
+from contextlib import suppress
+from dataclasses import fields
 from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-FORMAT, VERSION = "heavytails.Result", 2
+from .dates import levels_of
+from .result import Result
 
 
-def dumps(result: Any) -> str:
-    """Write a `Result`."""
-    content = {"format": FORMAT, "version": VERSION} | _encoded(result, type(result))["Result"]
+def dumps(result: Result) -> str:
+    """Write a `Result`, in the latest version."""
+    content = {"format": "heavytails.Result", "version": 2} | _encoded(result)["Result"]
     return json.dumps(content, allow_nan=False)
 
 
-def loads(text: str | bytes, cls: type) -> Any:
-    """Read a `Result`."""
-    try:
-        content = json.loads(text)
-        version = {content.pop("format"): content.pop("version")}[FORMAT]
-        if version <= VERSION:
-            result = _decoded({"Result": content}, cls)
-            given = tuple(result.settings.get("given") or ())  # where version 1 kept it
-            return replace(result, given=given, adjusted_for=given) if version == 1 else result
-        problem = f"It has format version {version}, and this release reads {VERSION}: upgrade."
-    except (ValueError, TypeError, LookupError, AttributeError):
-        problem = "Pass all of the text that to_json gave, as in Path(name).read_text()."
-    raise ValueError(f"This is not a result that can be read. {problem}")
+def loads(text: str | bytes) -> Result:
+    """Read a `Result` of any version."""
+    parts: Any
+    with suppress(ValueError, TypeError, LookupError):
+        match json.loads(text, object_hook=_decoded):
+            case {"format": "heavytails.Result", "version": 2, **parts}:
+                return Result(**parts)
+            case {"format": "heavytails.Result", "version": 1, **parts}:
+                given = tuple(parts["settings"].get("given") or ())
+                return Result(**parts, given=given, adjusted_for=given)
+    raise ValueError(
+        "This is not a result that can be read. Pass all of the text that to_json gave, as in "
+        "Path(name).read_text(). If a later release wrote it, upgrade."
+    )
 
 
-def _encoded(x: Any, cls: type) -> Any:
-    def tagged(tag: str, *parts: Any) -> Any:
-        return {tag: [_encoded(part, cls) for part in parts]}
-
+def _encoded(x: Any) -> Any:
     match x:
         case None | bool() | int() | str():
             return x
         case float():
             return x if math.isfinite(x) else {"float": str(x)}
         case np.generic():
-            return _encoded(x.item(), cls)
+            return _encoded(x.item())
         case list():
-            return [_encoded(item, cls) for item in x]
+            return list(map(_encoded, x))
+        case Result():
+            return {"Result": {f.name: _encoded(getattr(x, f.name)) for f in fields(x)}}
+    tag, *arguments = _tagged(x)
+    return {tag: _encoded(arguments)}
+
+
+def _tagged(x: Any) -> tuple[Any, ...]:
+    """Name a value's reader, and list the arguments from which that builds it again."""
+    match x:
         case tuple():
-            return tagged("tuple", *x)
+            return "tuple", *x
         case set() | frozenset():
-            return tagged(type(x).__name__, *sorted(x, key=repr))
+            return type(x).__name__, *sorted(x, key=repr)
         case Mapping():
-            return tagged("dict", *map(list, x.items()))
+            return "dict", *map(list, x.items())
         case date():
-            return tagged(type(x).__name__, x.isoformat())
+            return type(x).__name__, x.isoformat()
         case pd.Period():
-            return tagged("Period", str(x), x.freqstr)
+            return "Period", str(x), x.freqstr
         case np.ndarray():
-            return tagged("array", x.ravel().tolist(), str(x.dtype), list(x.shape))
+            return "array", list(x.flat), str(x.dtype), list(x.shape)
         case pd.MultiIndex():
-            return tagged("MultiIndex", [*map(x.get_level_values, range(x.nlevels))])
+            return "MultiIndex", levels_of(x)
         case pd.Index():
-            return tagged("Index", x.tolist(), str(x.dtype), x.name)
+            return "Index", list(x), str(x.dtype), x.name
         case pd.Series():
-            return tagged("Series", x.tolist(), x.index, str(x.dtype), x.name)
+            return "Series", list(x), x.index, str(x.dtype), x.name
         case pd.DataFrame():
-            columns = [[column.tolist(), str(column.dtype)] for _, column in x.items()]
-            return tagged("DataFrame", columns, x.index, x.columns)
-    if isinstance(x, cls) and is_dataclass(x):
-        return {"Result": {f.name: _encoded(getattr(x, f.name), cls) for f in fields(x)}}
+            columns = [[list(column), str(column.dtype)] for _, column in x.items()]
+            return "DataFrame", columns, x.index, x.columns
     raise TypeError(f"JSON cannot hold the {type(x).__name__} {x!r:.60}. Make it text or a number.")
 
 
 def _frame(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:
-    series = {i: pd.Series(values, dtype=dtype) for i, (values, dtype) in enumerate(columns)}
-    return pd.DataFrame(series, range(len(index))).set_axis(index).set_axis(names, axis=1)
+    series = {i: pd.Series(values, index, dtype) for i, (values, dtype) in enumerate(columns)}
+    return pd.DataFrame(series, index).set_axis(names, axis=1)
 
 
 _READERS: dict[str, Callable[..., Any]] = {
@@ -100,10 +107,11 @@ _READERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _decoded(x: Any, cls: type) -> Any:
-    if not isinstance(x, dict):
-        return [_decoded(item, cls) for item in x] if isinstance(x, list) else x
-    ((tag, content),) = x.items()
+def _decoded(x: dict[str, Any]) -> Any:
+    """Build the value of a JSON object, whose inner objects are already built."""
+    if len(x) > 1:  # the fields of a result
+        return x
+    tag, content = x.popitem()
     if tag == "Result":
-        return cls(**{key: _decoded(value, cls) for key, value in content.items()})
-    return float(content) if tag == "float" else _READERS[tag](*_decoded(content, cls))
+        return Result(**content)
+    return float(content) if tag == "float" else _READERS[tag](*content)

@@ -15,7 +15,7 @@ else:
     nx = lazy_loader.load("networkx")
     tqdm = lazy_loader.load("tqdm")
 
-__all__ = ["Bools", "Floats", "Ints", "Name", "Seed", "equal_rows", "nx", "progress"]
+__all__ = ["nx"]  # so that type checkers let other modules import it from here
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -36,6 +36,6 @@ def progress(steps: Iterable[T], label: str, *, total: int | None = None) -> Ite
 def equal_rows(marks: Bools) -> list[list[int]]:
     """Group the numbers of the rows that have the same marks."""
     groups: dict[bytes, list[int]] = {}
-    for i, row in enumerate(np.packbits(marks, axis=1)):
+    for i, row in enumerate(marks):
         groups.setdefault(row.tobytes(), []).append(i)
     return list(groups.values())

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .columns import check_codes, check_counters, check_levels, check_totals
-from .dates import states_time, with_dates
+from .dates import with_dates
 from .identities import check_copies, check_sums
 from .nuisance import Nuisance, read_nuisance
 from .numbers import as_frame, is_unnamed, read_numbers, split_context
@@ -23,7 +23,6 @@ Given: TypeAlias = Name | Iterable[Name]
 
 _UNSET: Any = None
 MIN_ROWS = 10
-_ONE_COLUMN = "If a file was read as one column, check sep= and skiprows= in read_csv."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +35,8 @@ class Table:
         The column names.
     columns : ndarray of shape (p, n)
         The values, with one contiguous row per variable. It may share the user's memory.
-    index : pandas.Index or None
-        The user's labels of the rows, with dates in text made real. A simulated table has none.
+    index : pandas.Index
+        The user's labels of the rows, with dates in text made real.
     positions : ndarray of int
         The numbers of the rows in the user's table. A row that was dropped leaves a hole.
     few_valued : ndarray of bool
@@ -56,7 +55,7 @@ class Table:
 
     names: tuple[Name, ...]
     columns: Floats
-    index: pd.Index | None = None
+    index: pd.Index = _UNSET
     positions: Ints = _UNSET
     few_valued: Bools = _UNSET
     labels: Mapping[Name, pd.Index] = field(default_factory=dict)
@@ -66,10 +65,14 @@ class Table:
     n_spent: int = 0
 
     def __post_init__(self) -> None:
-        if self.positions is _UNSET:
-            object.__setattr__(self, "positions", np.arange(self.n))
-        if self.few_valued is _UNSET:
-            object.__setattr__(self, "few_valued", np.zeros(self.p, dtype=bool))
+        defaults = {
+            "index": pd.RangeIndex(self.n),
+            "positions": np.arange(self.n),
+            "few_valued": np.zeros(self.p, dtype=bool),
+        }
+        for name, default in defaults.items():
+            if getattr(self, name) is _UNSET:
+                object.__setattr__(self, name, default)
 
     @property
     def n(self) -> int:
@@ -100,19 +103,12 @@ class Table:
     @cached_property
     def timeline(self) -> Timeline:
         """The time and the unit of each row."""
-        return read_timeline(self._row_labels, self.context, self.positions)
+        return read_timeline(self.index, self.context, self.positions)
 
     @cached_property
     def nuisance(self) -> Nuisance:
         """What to adjust for: the context, a panel's units and times, or a series' calendar."""
-        index = self._row_labels
-        if self.context is None and index.nlevels == 1 and not states_time(index):
-            return Nuisance(self.n)
-        return read_nuisance(index, self.context, self.timeline, lambda: self.ranks)
-
-    @property
-    def _row_labels(self) -> pd.Index:
-        return pd.RangeIndex(self.n) if self.index is None else self.index
+        return read_nuisance(self)
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -124,7 +120,7 @@ class Table:
         table = self
         if variables is not None:
             kept = np.arange(self.p)[np.asarray(variables)]
-            names, few = tuple(self.names[i] for i in kept), self.few_valued[kept]
+            names, few = self.named(kept), self.few_valued[kept]
             table = replace(self, names=names, columns=self.columns[kept], few_valued=few)
         if rows is None:
             return table
@@ -132,7 +128,7 @@ class Table:
         return replace(
             table,
             columns=table.columns.take(kept, axis=1),
-            index=None if self.index is None else self.index[kept],
+            index=self.index[kept],
             positions=self.positions[kept],
             context=None if self.context is None else self.context.iloc[kept],
         )
@@ -153,12 +149,12 @@ class Table:
     @cached_property
     def _standard_form(self) -> tuple[Floats, Floats]:
         values = self.columns - self.columns.mean(axis=1, keepdims=True)
-        largest = np.maximum(values.max(axis=1), -values.min(axis=1))
-        values /= largest[:, None]  # so that no square overflows or underflows
-        spread = np.sqrt(np.einsum("ij,ij->i", values, values) / self.n)
+        span = np.ptp(values, axis=1)
+        values /= span[:, None]  # so that no square overflows or underflows
+        spread = np.sqrt(np.vecdot(values, values) / self.n)
         values /= spread[:, None]
         values.flags.writeable = False
-        return values, largest * spread
+        return values, span * spread
 
     @property
     def standardised(self) -> Floats:
@@ -173,8 +169,7 @@ class Table:
     def in_user_units(self, weights: Floats) -> Floats:
         """Convert weights[i, j] of i → j from the standardised variables to the user's."""
         scale = self._standard_form[1]
-        converted = weights * scale
-        return np.divide(converted, scale[:, None], out=converted)  # a wide table's are large
+        return scale / scale[:, None] * weights
 
     def named(self, variables: Iterable[int]) -> tuple[Name, ...]:
         """Return the names of some variables, given by their numbers."""
@@ -225,59 +220,31 @@ def check_table(
     """
     try:
         if isinstance(data, Table) and given is None:
-            table = data if gaps else _complete_rows(data)
+            table = usable(data, gaps=gaps)
         else:
-            table = _read(data, few_valued, given)
-            _check_size(table, min_columns)
-            table = replace(table, index=with_dates(table.index))
-            table = table if gaps else _complete_rows(table)
-            _check_values(table, few_valued=few_valued, by_rank=by_rank)
+            table = _read(data, given)
+            if table.p < min_columns:
+                raise ValueError(
+                    f"At least {min_columns} columns are needed, but there is {table.p}: "
+                    f"{listed(table.names)}. Those in given= do not count. If a file was read as "
+                    "one column, check sep= and skiprows= in read_csv."
+                )
+            table = usable(table, gaps=gaps)
+            table.columns.flags.writeable = False
+            few = check_levels(table, few_valued=few_valued)
+            check_codes(table)
+            if table.p > 1:
+                check_counters(table)
+                check_totals(table)
+                check_copies(table, by_rank=by_rank)
+            table = replace(table, index=with_dates(table.index), few_valued=few)
         if regresses:
-            _check_rank(table, gaps=gaps)
+            _check_rank(table)
     except ValueError as error:
         if type(data).__module__.startswith("polars"):
             raise ValueError(f"{error} These steps are pandas': call to_pandas() first.") from None
         raise
     return table
-
-
-def _check_size(table: Table, min_columns: int) -> None:
-    if table.p < min_columns:
-        raise ValueError(
-            f"At least {min_columns} columns are needed, but there is {table.p}: "
-            f"{listed(table.names)}. "
-            + (_ONE_COLUMN if table.context is None else "Those in given= do not count.")
-        )
-    if table.n < MIN_ROWS:
-        raise ValueError(f"At least {MIN_ROWS} rows are needed, but there are {table.n}.")
-
-
-def _check_values(table: Table, *, few_valued: bool, by_rank: bool) -> None:
-    table.columns.flags.writeable = False
-    table.few_valued[:] |= check_levels(table.names, table.columns, few_valued=few_valued)
-    check_codes(table.names, table.columns)
-    if table.p > 1:
-        check_counters(table.names, table.columns)
-        check_totals(table.columns, gaps=table.has_gaps)
-        check_copies(table.names, table.columns, by_rank=by_rank, gaps=table.has_gaps)
-
-
-def _check_rank(table: Table, *, gaps: bool) -> None:
-    """Refuse a table in which a regression on all other columns would leave nothing."""
-    if table.n <= table.p + 1:
-        raise ValueError(
-            f"This method needs at least {table.p + 2} rows for {table.p} columns, but there "
-            f"are {table.n}{' complete ones' * (table.n_incomplete > 0 and not gaps)}. "
-            "high_dim_lingam, tail_order and discover can cope with that. "
-            "If the observations are in columns, transpose the table."
-        )
-    whole = table.complete()
-    if table.labels or table.has_gaps:
-        varying = (whole.columns[:, 1:] != whole.columns[:, :1]).any(axis=1)
-        whole = whole.take(varying & ~whole.nominal)
-    # Among a few complete rows, a relation can hold by chance.
-    if whole.p > 1 and (whole.n >= 2 * whole.p + 3 * MIN_ROWS or not table.has_gaps):
-        check_sums(whole.names, whole.columns, whole.correlation)
 
 
 def check_column(x: Data) -> Table:
@@ -288,52 +255,63 @@ def check_column(x: Data) -> Table:
     return replace(table, names=("x",)) if table.names == (0,) else table
 
 
-def _read(data: Data, few_valued: bool, given: Given) -> Table:
-    """Read the numbers, and drop wholly empty rows and unnamed empty columns."""
+def _read(data: Data, given: Given) -> Table:
+    """Read the numbers. Drop rows with no values or no context, and empty unnamed columns."""
     frame, context = as_frame(data), None
     if given is not None:
         frame, context = split_context(frame, given)
-    columns, labels = read_numbers(frame, few_valued=few_valued)
+    columns, labels = read_numbers(frame)
     names = tuple(frame.columns.tolist())
-    coded = np.array([name in labels for name in names], dtype=bool)
-    table = Table(names, columns, frame.index, few_valued=coded, labels=labels, context=context)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if np.isfinite(columns.sum()) and context is None:
-            return table
-    if (infinite := np.isinf(columns).sum(axis=1)).any():
+    table = Table(names, columns, frame.index, labels=labels, context=context)
+    if context is None and np.isfinite(columns).all():
+        return table
+    if infinite := _tally(table, np.isinf(columns)):
         raise ValueError(
-            f"The {table.n} rows have infinite values: {_tally(names, infinite)}. Look for a "
-            "division by 0 or a logarithm of 0, or make them gaps with "
-            "data.replace([np.inf, -np.inf], np.nan)."
+            f"The table has infinite values: {infinite}. Look for a division by 0 or a logarithm "
+            "of 0, or make them gaps with data.replace([np.inf, -np.inf], np.nan)."
         )
     present = ~np.isnan(columns)
-    variables = present.any(axis=1) | np.array([not is_unnamed(v) for v in names], dtype=bool)
+    variables = present.any(axis=1) | np.logical_not([*map(is_unnamed, names)])
     filled, whole = present.any(axis=0), present[variables].all(axis=0)
-    placed = np.ones_like(filled) if context is None else context.notna().all(axis=1).to_numpy()
+    placed = context is None or context.notna().all(axis=1).to_numpy()
     table = replace(table, n_incomplete=int(np.sum(filled & ~(whole & placed))))
-    table = table.take(variables, filled & placed)
-    for name, gaps in zip(table.names, np.isnan(table.columns).sum(axis=1), strict=True):
-        if table.n - gaps < MIN_ROWS <= table.n:
-            raise ValueError(
-                f"{gaps} of the {table.n} values of {name!r} are missing, which leaves fewer "
-                f"than {MIN_ROWS}. Drop it."
+    return table.take(variables, filled & placed)
+
+
+def usable(table: Table, *, gaps: bool) -> Table:
+    """Return the rows that a method can use, if they give each variable enough values."""
+    used = table if gaps else table.complete()
+    n = used.n - np.isnan(used.columns).sum(axis=1).max() if used.has_gaps else used.n
+    if n < MIN_ROWS:
+        cause = " Each group uses up one, so use larger groups." if table.n_spent else ""
+        if missing := _tally(table, np.isnan(table.columns)):
+            cause += (
+                f" Values are missing: {missing}. Drop the columns with most gaps. If each has "
+                "enough values, use tail_order or discover, which need no complete rows."
             )
-    return table
+        raise ValueError(f"At least {MIN_ROWS} rows are needed, but there are {n}.{cause}")
+    return used
 
 
-def _complete_rows(table: Table) -> Table:
-    whole = table.complete()
-    if whole.n < min(table.n, MIN_ROWS):
+def _check_rank(table: Table) -> None:
+    """Refuse a table in which a regression on all other columns would leave nothing."""
+    if table.n <= table.p + 1:
         raise ValueError(
-            f"This method needs {MIN_ROWS} complete rows, but only {whole.n} of {table.n} are. "
-            f"Values are missing: {_tally(table.names, np.isnan(table.columns).sum(axis=1))}. "
-            "Drop the columns with most gaps, or use tail_order or discover."
+            f"This method needs at least {table.p + 2} rows for {table.p} columns, but there are "
+            f"{table.n} that it can use. high_dim_lingam, tail_order and discover can cope with "
+            "that. If the observations are in columns, transpose the table."
         )
-    return whole
+    whole = table.complete()
+    # Among a few complete rows, a relation can hold by chance.
+    if table.has_gaps and whole.n < 2 * table.p + 3 * MIN_ROWS:
+        return
+    if table.labels or table.has_gaps:
+        whole = whole.take((np.ptp(whole.columns, axis=1) > 0) & ~whole.nominal)
+    check_sums(whole)
 
 
-def _tally(names: tuple[Name, ...], counts: Ints) -> str:
-    """Name the columns with the largest counts."""
-    worst = [i for i in np.argsort(-counts, kind="stable") if counts[i]]
-    rest = f", and in {len(worst) - 10} more columns" if len(worst) > 10 else ""
-    return ", ".join(f"{counts[i]} in {names[i]!r}" for i in worst[:10]) + rest
+def _tally(table: Table, marks: Bools) -> str:
+    """Count the marked cells of each column that has any, from the most down."""
+    counts = marks.sum(axis=1)
+    worst = np.argsort(-counts, kind="stable")
+    return listed((f"{counts[i]} in {table.names[i]!r}" for i in worst if counts[i]), write=str)

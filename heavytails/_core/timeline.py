@@ -1,6 +1,6 @@
 """Where each row lies in time, so that a lag never reaches across a gap or between two units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -17,8 +17,6 @@ LONGEST_LAG = 60  # a longer hole is cut to this length, so that sparse dates ne
 _DAY = pd.Timedelta(days=1)
 _YEAR = 365.25  # days
 _COMMON = 0.2  # a distance between neighbouring times can be the step if this share have it
-_SAME_STEP = 0.25  # distances this close to the step are steps too, since months differ in length
-_IN_ORDER = "If the rows are in order of time, earliest first, use data.reset_index(drop=True)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +40,9 @@ class Timeline:
     order: Ints
     times: Ints
     units: Ints
-    dated: bool
-    per_year: float | None
-    problem: str | None
+    dated: bool = False
+    per_year: float | None = None
+    problem: str | None = None
 
     @property
     def panel(self) -> bool:
@@ -87,8 +85,8 @@ class Timeline:
 
 def lagged(values: Floats, lag: int) -> Floats:
     """Return what each place of the grid held `lag` steps earlier."""
-    shifted = np.full_like(values, np.nan)
-    shifted[..., lag:] = values[..., : max(values.shape[-1] - lag, 0)]
+    shifted = np.roll(values, lag, axis=-1)
+    shifted[..., :lag] = np.nan
     return shifted
 
 
@@ -96,34 +94,30 @@ def read_timeline(index: pd.Index, context: pd.DataFrame | None, positions: Ints
     """Take the time from the level that states it, or else from the only level of numbers."""
     if isinstance(index, pd.RangeIndex) and index.step > 0 and index.name is None:
         rows = np.arange(len(index))
-        return Timeline(rows, rows, 0 * rows, dated=False, per_year=None, problem=None)
+        return Timeline(rows, rows, 0 * rows)
     levels = levels_of(index)
     stated = [i for i, level in enumerate(levels) if states_time(level)]
     clocks = stated or [i for i, level in enumerate(levels) if level.dtype.kind in "iuf"]
     if len(clocks) != 1:
-        units = _numbered(levels[:-1], len(index))
-        return _grid(positions, units, problem=_unclear(index))
+        return _grid(positions, _numbered(levels[:-1], len(index)), _unclear(index))
     clock = levels[clocks[0]]
     times, per_year = _as_numbers(clock)
     units = _units(times, levels, clocks[0], context)
-    by_unit = np.argsort(units, kind="stable")
-    rising = (np.diff(times[by_unit]) > 0) | (np.diff(units[by_unit]) > 0)
-    if rising.all():
-        return _grid(times, units, dated=bool(stated), per_year=per_year)
     if not stated:
-        problem = (
-            "The row numbers do not rise, so it is not clear which way time runs. If they are the "
-            f"times, use data.sort_index(). {_IN_ORDER}"
-        )
-        return _grid(positions, units, problem=problem)
+        by_unit = np.argsort(units, kind="stable")
+        rising = (np.diff(times[by_unit]) > 0) | (np.diff(units[by_unit]) > 0)
+        return _grid(times, units) if rising.all() else _grid(positions, units, _unclear(index))
     shared = clock[_shared(times, units)]
-    problem = "" if shared.empty else (
+    problem = None if shared.empty else (
         f"Several rows have the time {shared[0]}. Keep one for each time, as in "
-        f"data.groupby(level={[*range(len(levels))]}).max(), or add the units of a panel to the "
+        f"data.groupby(level={[*range(index.nlevels)]}).max(), or add the units of a panel to the "
         "index. If the rows are no series, use data.reset_index(drop=True)."
     )  # fmt: skip
     is_series = len(shared) < len(times) / 2  # and not, say, a list of events with their years
-    return _grid(times, units, dated=is_series, per_year=per_year, problem=problem or None)
+    line = _grid(times, units, problem)
+    if per_year and (span := np.ptp(times)):
+        per_year *= line.times.max() / span
+    return replace(line, dated=is_series, per_year=per_year)
 
 
 def _unclear(index: pd.Index) -> str:
@@ -133,8 +127,10 @@ def _unclear(index: pd.Index) -> str:
             "as in data.rename_axis(['unit', 'time']), and give the time as dates or numbers."
         )
     return (
-        f"Row labels such as {index[0]!r} cannot be read as times. Convert them with "
-        f"pandas.to_datetime(data.index, format=...). {_IN_ORDER}"
+        f"Row labels such as '{index[0]}' cannot be read as times that rise, so it is not clear "
+        "which way time runs. Convert dates with pandas.to_datetime(data.index, format=...), or "
+        "sort numbers with data.sort_index(). If the rows are in order of time, earliest first, "
+        "use data.reset_index(drop=True)."
     )
 
 
@@ -147,10 +143,11 @@ def _as_numbers(clock: pd.Index) -> tuple[Floats, float | None]:
     days = ((clock - clock.min()) / _DAY).to_numpy(float)
     weeks, weekday = np.divmod(days.round().astype(int), 7)
     used = np.bincount(weekday, minlength=7) > 0
-    if used.sum() < 5 or np.abs(days - days.round()).max() > 1.1 / 24:  # summer time adds an hour
+    per_week = used.sum()
+    if per_week < 5 or np.abs(days - days.round()).max() > 1.1 / 24:  # summer time adds an hour
         return days, _YEAR
     # A weekend on which no row ever falls is no gap.
-    return weeks * used.sum() + used.cumsum()[weekday], _YEAR * used.sum() / 7
+    return weeks * per_week + used.cumsum()[weekday], _YEAR * per_week / 7
 
 
 def _units(times: Floats, levels: list[pd.Index], at: int, context: pd.DataFrame | None) -> Ints:
@@ -171,26 +168,19 @@ def _shared(times: Floats, units: Ints) -> np.ndarray:
     return pd.Index(times + 1j * units).duplicated()
 
 
-def _grid(
-    times: NDArray[Any],
-    units: Ints,
-    *,
-    dated: bool = False,
-    per_year: float | None = None,
-    problem: str | None = None,
-) -> Timeline:
-    """Take the shortest distance that is common as the step, or else the median distance."""
+def _grid(times: NDArray[Any], units: Ints, problem: str | None = None) -> Timeline:
+    """Take the shortest distance that is common as the step, or else the median distance.
+
+    Each distance is rounded by itself, so that months of any length are one step.
+    """
     order = np.lexsort((times, units))
     times, units = times[order] - times.min(), units[order]
     distances = np.diff(times, prepend=0)
     gaps = distances[1:][(np.diff(units) == 0) & (distances[1:] > 0)]
-    values, counts = np.unique(gaps if len(gaps) else [1], return_counts=True)
-    middle = values[counts.cumsum().searchsorted(len(gaps) / 2)]
-    step = min(values[counts > _COMMON * len(gaps)], default=middle)
-    step = np.average(values, weights=counts * (np.abs(values / step - 1) < _SAME_STEP))
+    values, counts = np.unique(gaps, return_counts=True)
+    common = values[counts > _COMMON * len(gaps)]
+    step = min(common, default=np.median(gaps)) if len(gaps) else 1
     ticks = np.round(distances / step).clip(distances > 0).cumsum()
     first = units.searchsorted(units)  # each unit counts on from its own start
     ticks = (ticks - ticks[first] + np.round(times[first] / step)).astype(int)
-    if per_year:
-        per_year *= ticks.max() / times.max() if times.any() else 1
-    return Timeline(order, ticks, units, dated, per_year, problem)
+    return Timeline(order, ticks, units, problem=problem)

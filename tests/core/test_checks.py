@@ -24,7 +24,7 @@ def read(*lines):
         ("(1.5)", "accountant's negative"),
         ('"1,234.5"', "thousands separator"),
         ("12 mm", "unit or a symbol"),
-        ("2020-01-31", "a date"),
+        ("2020-01-31", "dates"),
         ("roughly 3", "row 40 among numbers"),
     ],
 )
@@ -36,11 +36,11 @@ def test_a_cell_that_is_not_a_number_is_diagnosed(cell, cause):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        (["Report,", "rain,river", *ROWS], "All of row 0 is text.*skiprows"),
-        (["Report", "rain,river", *ROWS], "line above the header.*skiprows"),
-        (["rain,river", "mm,m3/s", *ROWS], "All of row 0 is text"),
-        (["rain,river", *ROWS, "Source: gauges,"], "All of row 40 is text.*skipfooter"),
-        (["rain,river", *ROWS, "rain,river", *ROWS], "header is repeated"),
+        (["Report,", "rain,river", *ROWS], "row 0 among numbers.*skiprows"),
+        (["Report", "rain,river", *ROWS], "header under a title.*skiprows"),
+        (["rain,river", "mm,m3/s", *ROWS], "row 0 among numbers.*units"),
+        (["rain,river", *ROWS, "Source: gauges,"], "row 40 among numbers.*skipfooter"),
+        (["rain,river", *ROWS, "rain,river", *ROWS], "row 40.*repeated header"),
         (ROWS, "no header"),
     ],
 )

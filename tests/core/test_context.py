@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from heavytails._core.context import absorbed, adjusted
+from heavytails._core.context import adjusted
 from heavytails._core.table import check_table
 
 
@@ -71,8 +71,7 @@ def test_layout_names_and_units_change_nothing_and_gaps_stay():
 
 def test_a_column_that_is_constant_in_each_group_is_refused():
     data = panel(30, 4, stats.t(2), rng=0).assign(size=lambda d: np.sin(d["unit"]))
-    assert absorbed(check_table(data, given="unit")).tolist() == [False, False, True]
-    with pytest.raises(ValueError, match=r"'size' follows from.*'unit'"):
+    with pytest.raises(ValueError, match=r"Column 'size' follows from.*'unit'"):
         adjust(data)
 
 

@@ -33,6 +33,7 @@ FILES = [
     ("thousands=", saved(float_format="{:_.2f}".format).replace("_", "'"), {"thousands": "'"}),
     ("sep=';'", saved(sep=";"), {"sep": ";"}),
     ("sep='\\t'", saved(sep="\t"), {"sep": "\t"}),
+    ("sep=' '", saved(sep=" "), {"sep": " "}),
     ("skiprows=", "Report\n" + saved(), {"skiprows": 1}),
     ("skiprows=", "Report,,\n" + saved(), {"skiprows": 1}),
     ("skiprows=", "Report,,,\n" + DATED, {"skiprows": 1, "index_col": 0}),
@@ -104,7 +105,8 @@ TABLES = [
     ),
     ("Drop one", extra((CLEAN.a / 3).round(1)), drop),
     ("Drop one", extra(CLEAN.sum(axis=1).round()), drop),
-    *(("Drop it", data, drop) for data in (extra(1.0), extra("north"), extra(np.nan), WET, KINDS)),
+    *(("Drop it", data, drop) for data in (extra(1.0), extra("north"), WET, KINDS)),
+    ("Drop the columns with most gaps", extra(np.nan), drop),
 ]
 
 

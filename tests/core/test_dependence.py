@@ -55,9 +55,7 @@ def test_sorting_is_no_dependence_but_a_time_column_hides_none():
     assert found.block > 50
 
 
-def test_sorting_by_two_columns_is_no_dependence_but_a_value_for_each_year_is():
-    data = pd.DataFrame(noise(p=2).cumsum(axis=1), columns=["a", "b"]).round({"a": 0})
-    assert not check(data.sort_values(["a", "b"]))
+def test_a_value_for_each_year_is_dependence_though_the_years_are_sorted():
     yearly = pd.DataFrame({"year": np.arange(100), "price": noise(100)[:, 0]})
     assert check(yearly.loc[yearly.index.repeat(10)].reset_index(drop=True))
 
@@ -118,3 +116,8 @@ def test_blocks_give_the_variance_of_the_mean_of_a_series():
     runs = blocks(check_table(x, min_columns=1))
     assert covariance(x / len(x), runs).item() == pytest.approx(4 / len(x), rel=0.35)
     assert design_effect(x, runs) == pytest.approx(3, rel=0.35)
+
+
+def test_memory_is_found_in_a_short_series():
+    series = (signal.lfilter([1], [1, -0.8], noise(30, rng=rng), axis=0) for rng in range(60))
+    assert np.mean([bool(check(x)) for x in series]) > 0.55

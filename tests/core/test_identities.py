@@ -90,3 +90,10 @@ def test_two_series_that_only_rise_or_fall_are_offered_a_cure_that_works(method,
     assert method(data.diff()).n_rows == 299
     with pytest.raises(ValueError, match="'thousands' is a copy of 'people'"):
         method(data[["people"]].assign(thousands=data.people / 1000))
+
+
+def test_an_exact_sum_is_refused_however_coarse_its_parts_are():
+    school, work, other = np.random.default_rng(0).poisson(8, (3, 500))
+    data = pd.DataFrame({"school": school, "other": other, "age": 6 + school + work, "work": work})
+    with pytest.raises(ValueError, match="Columns 'school', 'age', 'work' are linearly dependent"):
+        check_table(data, regresses=True)

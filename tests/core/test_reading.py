@@ -59,7 +59,7 @@ NEVER_READ = {
     "day or the month": MONTHS.strftime("%d/%m/%Y"),
     "century": pd.date_range("1930", periods=90, freq="YE").strftime("%d/%m/%y"),
     "serial numbers": pd.Index(range(45_292, 45_392), name="Date"),
-    "such as Jan-20": pd.date_range("2020", periods=30, freq="MS", name="sale_date").strftime(
+    "such as 'Jan-20'": pd.date_range("2020", periods=30, freq="MS", name="sale_date").strftime(
         "%b-%y"
     ),
     "such as 'Total'": pd.Index([*DAYS.astype(str), "Total"]),

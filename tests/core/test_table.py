@@ -92,9 +92,9 @@ def test_knowledge_is_transitive_and_forbids_the_reverse():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"tiers": [["a"], ["b"]], "before": [("b", "a")]}, "'a' before 'b' before 'a'"),
-        ({"tiers": [["a"], ["a", "b"]]}, "'a' before 'a'"),
-        ({"tiers": [["a"], ["z"]]}, "tiers names 'z'"),
+        ({"tiers": [["a"], ["b"]], "before": [("b", "a")]}, "cycle through 'a', 'b'"),
+        ({"tiers": [["a"], ["a", "b"]]}, "cycle through 'a'"),
+        ({"tiers": [["a"], ["z"]]}, "tiers='z' is not known"),
         ({"forbid": ("a", "b")}, "forbid takes a list of pairs"),
         ({"before": iter(())}, "used up"),
     ],

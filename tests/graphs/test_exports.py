@@ -93,7 +93,7 @@ def test_results_for_series_groups_and_gaps_read_back():
 
 def test_other_text_is_refused():
     text = example().to_json()
-    with pytest.raises(ValueError, match="format version 3, and this release reads 2: upgrade"):
+    with pytest.raises(ValueError, match="later release wrote it, upgrade"):
         ht.Result.from_json(text.replace('"version": 2', '"version": 3'))
     for other in [text[:-9], "result.json", "[]", '{"format": "other", "version": 1}']:
         with pytest.raises(ValueError, match="the text that to_json gave"):
@@ -122,7 +122,7 @@ def test_a_dag_needs_a_decision_on_each_undirected_edge():
 
 def test_dot_quotes_names_and_marks_kinds():
     text = example().to_dot()
-    assert r'[label="Zürich \"<b>&amp;amp;$\\"]' in text
+    assert r'[label="Zürich &quot;&lt;b&gt;&amp;amp;$\\"]' in text
     assert re.findall(r"dir=(\w+)", text) == ["forward", "none", "both", "forward"]
     assert '"2 " -> "(\'a\', 1)" [dir=forward, label="-2, lag 3"]' in text
     with pytest.raises(ValueError, match="the same as text"):
