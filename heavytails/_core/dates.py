@@ -46,7 +46,7 @@ def with_dates(index: pd.Index) -> pd.Index:
         states_time(level) or has_time_name(level) or bool(_CLOCK_TIME.fullmatch(str(level[0])))
         for level in levels
     ]
-    hours = timelike[-2] and set(levels[-1].unique()) in (set(range(24)), set(range(1, 25)))
+    hours = timelike[-2] and levels[-1].nunique() == 24
     if sum(timelike) > 1 or hours:
         raise ValueError(
             f"Two of the index levels {listed(index.names)} look like times. Join them into one, "
