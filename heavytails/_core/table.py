@@ -218,32 +218,27 @@ def check_table(
     ValueError
         Naming the column, the fault and the cure.
     """
-    try:
-        if isinstance(data, Table) and given is None:
-            table = usable(data, gaps=gaps)
-        else:
-            table = _read(data, given)
-            if table.p < min_columns:
-                raise ValueError(
-                    f"At least {min_columns} columns are needed, but there is {table.p}: "
-                    f"{listed(table.names)}. Those in given= do not count. If a file was read as "
-                    "one column, check sep= and skiprows= in read_csv."
-                )
-            table = usable(table, gaps=gaps)
-            table.columns.flags.writeable = False
-            few = check_levels(table, few_valued=few_valued)
-            check_codes(table)
-            if table.p > 1:
-                check_counters(table)
-                check_totals(table)
-                check_copies(table, by_rank=by_rank)
-            table = replace(table, index=with_dates(table.index), few_valued=few)
-        if regresses:
-            _check_rank(table)
-    except ValueError as error:
-        if type(data).__module__.startswith("polars"):
-            raise ValueError(f"{error} These steps are pandas': call to_pandas() first.") from None
-        raise
+    if isinstance(data, Table) and given is None:
+        table = usable(data, gaps=gaps)
+    else:
+        table = _read(data, given)
+        if table.p < min_columns:
+            raise ValueError(
+                f"At least {min_columns} columns are needed, but there is {table.p}: "
+                f"{listed(table.names)}. Those in given= do not count. If a file was read as "
+                "one column, check sep= and skiprows= in read_csv."
+            )
+        table = usable(table, gaps=gaps)
+        table.columns.flags.writeable = False
+        few = check_levels(table, few_valued=few_valued)
+        check_codes(table)
+        if table.p > 1:
+            check_counters(table)
+            check_totals(table)
+            check_copies(table, by_rank=by_rank)
+        table = replace(table, index=with_dates(table.index), few_valued=few)
+    if regresses:
+        _check_rank(table)
     return table
 
 

@@ -178,13 +178,13 @@ def test_a_price_of_999_among_its_like_is_data():
     assert check_table(data).n == 300
 
 
-def test_polars_gives_its_dates_or_is_told_how_to_follow_the_cure():
+def test_polars_gives_its_dates_or_takes_the_cure_through_pandas():
     data = table_on(DAYS).to_pandas().rename_axis("day")
     frame = pl.from_pandas(data.reset_index())
     for dated in [frame, frame.with_columns(pl.col("day").cast(pl.Date))]:
         assert check_table(dated[::-1]).timeline.checked().order.tolist() == [*range(99, -1, -1)]
     assert ht.hill(frame["x"].abs(), k=9) == ht.hill(data["x"].abs(), k=9)
     text = frame.with_columns(pl.col("day").cast(pl.String))
-    with pytest.raises(ValueError, match=r"set_index.*to_pandas\(\) first"):
+    with pytest.raises(ValueError, match="set_index"):
         check_table(text)
     assert check_table(text.to_pandas().set_index("day")).timeline.dated
