@@ -16,7 +16,6 @@ from .support import Floats, Name
 # Text is a variable if it has at most this many labels, each on five rows on average.
 _MAX_LABELS, _ROWS_PER_LABEL = 20, 5
 _Number = Real | Decimal | np.bool_
-_DECIMAL = re.compile(r"-?\d+\.\d[\d.eE+-]*")
 
 # What a value that is not a number looks like, and how it probably got into the table.
 _TEXT_CAUSES = {
@@ -94,11 +93,6 @@ def as_frame(data: Any) -> pd.DataFrame:
     if names.has_duplicates:
         repeated = listed(names[names.duplicated()].unique())
         raise ValueError(f"The column name {repeated} is repeated. Rename or drop one.")
-    if len(names) and all(isinstance(name, str) and _DECIMAL.fullmatch(name) for name in names):
-        raise ValueError(
-            f"The column names are numbers ({listed(names, 3)}), so the file probably has no "
-            "header: pass header=None to read_csv. If they are names, add a letter to them."
-        )
     return frame
 
 
