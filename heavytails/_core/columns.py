@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 MIN_LEVELS = 6  # with fewer distinct values, a column has neither a tail nor a shape
 # What loggers and surveys write for a gap: 99, 999.9, 8888 and so on, and the ends of 16 bits.
-_NINES = [99, 99.9, 99.99, 999, 999.9, 999.99, 9_999, 9_999.9, 99_999, 999_999, 9_999_999]
-_CODES = np.array([*_NINES, 777, 7_777, 888, 8_888, 32_767, 32_768, 65_535], dtype=np.float32)
+_CODES = np.array(
+    [99, 99.9, 99.99, 999, 999.9, 999.99, 9_999, 9_999.9, 99_999, 999_999, 9_999_999,
+     777, 7_777, 888, 8_888, 32_767, 32_768, 65_535],
+    dtype=np.float32,
+)  # fmt: skip
 _MOST_OF = 0.8  # of the values within a factor of two of a code. A price of 999 has more company
 _COUNTER_NAME = re.compile(r"(?i)index|level_0|id|row(_?(names?|id))?")
 
@@ -52,7 +55,7 @@ def check_levels(table: Table, *, few_valued: bool) -> Bools:
 def check_codes(table: Table) -> None:
     """Refuse a code for a gap: it repeats, and few other values come near it."""
     columns = table.columns
-    large = columns[(columns >= _NINES[0]) | (columns <= -_NINES[0])]
+    large = columns[(columns >= _CODES[0]) | (columns <= -_CODES[0])]
     for code in np.unique(large[np.isin(np.abs(large).clip(max=1e9).astype(np.float32), _CODES)]):
         for name, ratios in zip(table.names, columns / code, strict=True):
             count = np.sum(ratios == 1)

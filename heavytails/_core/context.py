@@ -28,8 +28,8 @@ def adjusted(table: Table) -> Table:
         return table
     nuisance, values = table.nuisance, table.columns[moved]
     residuals = nuisance.residuals(values)
-    spans = np.nanmax(values, axis=1) - np.nanmin(values, axis=1)
-    fixed = np.nanmax(np.abs(residuals), axis=1) < 1e-7 * spans  # such as a site's altitude
+    # A site fixes its altitude, for example.
+    fixed = np.nanmax(np.abs(residuals), axis=1) < 1e-6 * np.nanstd(values, axis=1)
     if fixed.any():
         raise ValueError(
             f"Column {listed(table.take(moved).take(fixed).names)} follows from what is "
@@ -41,16 +41,16 @@ def adjusted(table: Table) -> Table:
         usual = np.array([np.quantile(s[s > 1e-9 * np.nanmean(s)], 0.75) for s in sizes])
         extremity = np.fmax.reduce(sizes / (_EXTREME * usual[:, None]), axis=0, initial=1)
         residuals = nuisance.residuals(values, extremity**-2)
-    kept = np.ones(table.n, dtype=bool)
+    spent = []
     if nuisance.groupings:
         # Of the rows with fewest gaps that are not extreme, spend a panel's first, or any.
         order = table.timeline.order if nuisance.panel else canonical(table)[1]
         order = np.lexsort((order.argsort(), extremity > 1, np.isnan(values).sum(axis=0)))
-        kept[_decorrelate(residuals, max(nuisance.groupings, key=np.max), order)] = False
+        spent = list(_decorrelate(residuals, max(nuisance.groupings, key=np.max), order))
     columns = table.columns.copy()
     columns[moved] = residuals + np.nanmedian(values, axis=1, keepdims=True)
-    done = replace(table, columns=columns, adjusted_for=nuisance.names, n_spent=int(np.sum(~kept)))
-    return usable(done.take(rows=kept), gaps=True)
+    done = replace(table, columns=columns, adjusted_for=nuisance.names, n_spent=len(spent))
+    return usable(done.take(rows=np.delete(np.arange(table.n), spent)), gaps=True)
 
 
 def _decorrelate(residuals: Floats, groups: Ints, order: Ints) -> Ints:

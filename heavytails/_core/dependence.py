@@ -117,7 +117,5 @@ def _merely_sorted(ranks: Floats) -> bool:
 
 
 def _fading_lag(x: Floats) -> int:
-    """Return the first lag from which a dozen autocorrelations average no more than chance."""
-    sums = scipy.signal.correlate(x, x, method="fft")[len(x) :]
-    ahead = np.convolve(sums, np.ones(_LAGS))[_LAGS - 1 :] / _LAGS
-    return 1 + int(np.argmax(ahead < np.sqrt(x @ x)))
+    """Return the first lag at which the autocorrelation is negative."""
+    return 1 + int(np.argmax(scipy.signal.correlate(x, x, method="fft")[len(x) :] < 0))

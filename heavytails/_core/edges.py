@@ -88,8 +88,8 @@ def edges_of(graph: nx.Graph) -> list[Edge]:
     ]
     pairs = graph.graph.get("bidirected", ())  # a subgraph inherits the whole list
     edges += [Edge(a, b, "bidirected") for a, b in pairs if a in graph and b in graph]
-    for kind in {edge.kind for edge in edges}:
-        check_choice("kind", kind, ARROWS)
+    for edge in edges:
+        check_choice("kind", edge.kind, ARROWS)
     return distinct(edges)
 
 

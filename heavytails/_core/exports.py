@@ -41,7 +41,7 @@ def edge_list(model: Any) -> tuple[dict[Name, bool], list[Edge]]:
         if target != v and target not in past
     ]
     graph.remove_nodes_from([_EARLIER, *past, *graph.graph.get("adjusted_for", ())])
-    return {v: bool(hidden) for v, hidden in graph.nodes(data="hidden")}, edges_of(graph) + delayed
+    return dict(graph.nodes(data="hidden", default=False)), edges_of(graph) + delayed
 
 
 def with_hidden_causes(hidden: dict[Name, bool], edges: Iterable[Edge]) -> nx.DiGraph:

@@ -43,8 +43,8 @@ class Term:
             if (codes < 0).any():
                 raise ValueError(f"No fitted row has the {self.name} {values[codes < 0][0]!r}.")
             return scipy.sparse.eye_array(len(groups), format="csr")[codes]
-        low, width = self.values.min(), self.values.max() - self.values.min()
-        known, line = (np.asarray((x - low) / width, float) for x in (self.values, values))
+        low, high = self.values.min(), self.values.max()
+        known, line = (np.asarray((x - low) / (high - low), float) for x in (self.values, values))
         ranks = np.interp(line, np.sort(known), np.linspace(0, 1, len(known)))
         # Pieces grow faster than the n^(1/5) that predicts best, since bias makes false edges.
         knots = np.pad(np.linspace(0, 1, round(len(known) ** (1 / 3)) + 1), 3, mode="edge")
@@ -131,11 +131,11 @@ class Nuisance:
 
 def read_nuisance(table: "Table") -> Nuisance:
     """Find the terms of a table."""
-    n, line = table.n, table.timeline
+    line = table.timeline
     levels, columns = _named_levels(table.index), _named_columns(table.context)
     groups = {name: x for name, x in columns.items() if _marks_groups(x)}
     keys = levels | groups  # a panel's units may be a level of the index, or a column of context
-    panel = {name: x for name, x in keys.items() if line.panel and 1 < x.nunique() <= n / 2}
+    panel = {name: x for name, x in keys.items() if line.panel and 1 < x.nunique() <= table.n / 2}
     given = [
         Term(name, x, smooth=name not in groups)
         for name, x in columns.items()
@@ -153,7 +153,7 @@ def read_nuisance(table: "Table") -> Nuisance:
         (Term(name, x, smooth=False) for name, x in panel.items()),
         key=lambda term: np.any(term.values.factorize(sort=True)[0][line.order] != line.units),
     )
-    return Nuisance(n, given, units_first, calendar)
+    return Nuisance(table.n, given, units_first, calendar)
 
 
 def _named_levels(index: pd.Index) -> dict[Name, pd.Index]:

@@ -64,7 +64,7 @@ def read_numbers(frame: pd.DataFrame) -> tuple[Floats, dict[Name, pd.Index]]:
     for i, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind not in "fiub":
             column = frame.iloc[:, i]
-            if not all(isinstance(x, _Number) and dtype != "category" for x in column.dropna()):
+            if any(not isinstance(x, _Number) or dtype == "category" for x in column.dropna()):
                 labels[column.name], column = _coded(column)
             frame = frame.copy(deep=False)
             frame.isetitem(i, pd.to_numeric(column))
@@ -88,10 +88,9 @@ def as_frame(data: Any) -> pd.DataFrame:
     match data:
         case [pd.Series() as first, *_] if len(data) < len(first):  # a few columns, not many rows
             data = pd.concat(data, axis=1)
-    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
-    names = frame.columns
-    if names.has_duplicates:
-        repeated = listed(names[names.duplicated()].unique())
+    frame = pd.DataFrame(data, copy=False)
+    if frame.columns.has_duplicates:
+        repeated = listed(frame.columns[frame.columns.duplicated()])
         raise ValueError(f"The column name {repeated} is repeated. Rename or drop one.")
     return frame
 

@@ -20,10 +20,9 @@ def listed(names: Iterable[object], most: int = 8, write: Callable[..., str] = r
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices."""
-    if getattr(value, "ndim", 0):
-        raise ValueError(f"{option} takes a name, not values. Choose from {listed(choices, 50)}.")
-    if value not in list(choices):
-        raise ValueError(f"{option}={value!r} is not known. Choose from {listed(choices, 50)}.")
+    if (values := getattr(value, "ndim", 0)) or value not in list(choices):
+        fault = " takes a name, not values" if values else f"={value!r} is not known"
+        raise ValueError(f"{option}{fault}. Choose from {listed(choices, 50)}.")
 
 
 def check_count(option: str, value: object, low: int, high: int | None = None) -> int:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from itertools import compress, product
 from typing import TYPE_CHECKING, Any
@@ -17,6 +20,7 @@ from .edges import ARROWS, LEANS_KEY, Edge, mixed_graph
 from .exports import as_text, edge_list, in_full, quoted, refuse_undirected, with_hidden_causes
 from .knowledge import Before, check_knowledge
 from .options import listed
+from .stored import decoded, encoded
 from .support import Bools, Floats, Name, nx
 
 if TYPE_CHECKING:
@@ -158,16 +162,24 @@ class Result(Display):
 
     def to_json(self) -> str:
         """Return the whole result as strict JSON, which names the version of its format."""
-        from .stored import dumps
+        content = {"format": "heavytails.Result", "version": 2} | encoded(self)["Result"]
+        return json.dumps(content, allow_nan=False)
 
-        return dumps(self)
-
-    @staticmethod
-    def from_json(text: str | bytes) -> Result:
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Result:
         """Read what `to_json` wrote, in this release or an earlier one."""
-        from .stored import loads
-
-        return loads(text)
+        with suppress(ValueError, TypeError, LookupError, AttributeError):
+            parts = json.loads(text, object_hook=partial(decoded, cls))
+            match parts.pop("format"), parts.pop("version"):
+                case "heavytails.Result", 2:
+                    return cls(**parts)
+                case "heavytails.Result", 1:
+                    given = tuple(parts["settings"].get("given") or ())
+                    return cls(**parts, given=given, adjusted_for=given)
+        raise ValueError(
+            "This is not a result that can be read. Pass all of the text that to_json gave, as in "
+            "Path(name).read_text(). If a later release wrote it, upgrade."
+        )
 
     def plot(self, ax: Axes | None = None, *, around: Name | None = None) -> Axes:
         """Draw the graph in layers, or only `around` one variable, or else the order.
@@ -191,8 +203,10 @@ class Result(Display):
             f"{key}={value:.4g}" if isinstance(value, float) else f"{key}={value!r}"
             for key, value in self.settings.items()
         )
-        lines = [f"{self.method} ({settings})" if settings else self.method]
-        lines.append(f"Order: {listed(self.order or ['left open'], MOST_SHOWN, str)}")
+        lines = [
+            f"{self.method} ({settings})" if settings else self.method,
+            f"Order: {listed(self.order or ['left open'], MOST_SHOWN, str)}",
+        ]
         if self.edges is not None:
             edges = sorted(self._edge_list(), key=lambda edge: edge.kind != "directed")
             rows = [str(e) if pd.isna(e.weight) else f"{e}  ({e.weight:.3g})" for e in edges]

@@ -1,14 +1,12 @@
-"""A result as strict JSON. Every later release must read versions 1 and 2 whole.
+"""The values of a result in strict JSON. Every later release must read versions 1 and 2 whole.
 
 Text, finite numbers, Booleans, null and lists stand for themselves. Any other value is an
 object with one key, which names its type: ``{"tuple": [1, 2]}``, ``{"float": "nan"}``.
 Version 2 adds the fields `given` and `adjusted_for`.
 """
 
-import json
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import fields
 from datetime import date, datetime
 from typing import Any
@@ -17,45 +15,23 @@ import numpy as np
 import pandas as pd
 
 from .dates import levels_of
-from .result import Result
 
 
-def dumps(result: Result) -> str:
-    """Write a `Result`, in the latest version."""
-    content = {"format": "heavytails.Result", "version": 2} | _encoded(result)["Result"]
-    return json.dumps(content, allow_nan=False)
-
-
-def loads(text: str | bytes) -> Result:
-    """Read a `Result` of any version."""
-    parts: Any
-    with suppress(ValueError, TypeError, LookupError):
-        match json.loads(text, object_hook=_decoded):
-            case {"format": "heavytails.Result", "version": 2, **parts}:
-                return Result(**parts)
-            case {"format": "heavytails.Result", "version": 1, **parts}:
-                given = tuple(parts["settings"].get("given") or ())
-                return Result(**parts, given=given, adjusted_for=given)
-    raise ValueError(
-        "This is not a result that can be read. Pass all of the text that to_json gave, as in "
-        "Path(name).read_text(). If a later release wrote it, upgrade."
-    )
-
-
-def _encoded(x: Any) -> Any:
+def encoded(x: Any) -> Any:
+    """Turn a value into what JSON can hold."""
     match x:
         case None | bool() | int() | str():
             return x
         case float():
             return x if math.isfinite(x) else {"float": str(x)}
         case np.generic():
-            return _encoded(x.item())
+            return encoded(x.item())
         case list():
-            return list(map(_encoded, x))
-        case Result():
-            return {"Result": {f.name: _encoded(getattr(x, f.name)) for f in fields(x)}}
+            return list(map(encoded, x))
+        case _ if hasattr(x, "_edge_list"):  # a `Result`, whose module imports this one
+            return {"Result": {f.name: encoded(getattr(x, f.name)) for f in fields(x)}}
     tag, *arguments = _tagged(x)
-    return {tag: _encoded(arguments)}
+    return {tag: encoded(arguments)}
 
 
 def _tagged(x: Any) -> tuple[Any, ...]:
@@ -107,11 +83,11 @@ _READERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _decoded(x: dict[str, Any]) -> Any:
-    """Build the value of a JSON object, whose inner objects are already built."""
+def decoded(cls: type, x: dict[str, Any]) -> Any:
+    """Build the value of a JSON object whose inner ones are built. `cls` is `Result`."""
     if len(x) > 1:  # the fields of a result
         return x
     tag, content = x.popitem()
     if tag == "Result":
-        return Result(**content)
+        return cls(**content)
     return float(content) if tag == "float" else _READERS[tag](*content)

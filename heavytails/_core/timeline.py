@@ -176,10 +176,9 @@ def _grid(times: NDArray[Any], units: Ints, problem: str | None = None) -> Timel
     order = np.lexsort((times, units))
     times, units = times[order] - times.min(), units[order]
     distances = np.diff(times, prepend=0)
-    gaps = distances[1:][(np.diff(units) == 0) & (distances[1:] > 0)]
+    gaps = distances[(np.diff(units, prepend=-1) == 0) & (distances > 0)]
     values, counts = np.unique(gaps, return_counts=True)
-    common = values[counts > _COMMON * len(gaps)]
-    step = min(common, default=np.median(gaps)) if len(gaps) else 1
+    step = min(values[counts > _COMMON * len(gaps)], default=np.median(gaps)) if len(gaps) else 1
     ticks = np.round(distances / step).clip(distances > 0).cumsum()
     first = units.searchsorted(units)  # each unit counts on from its own start
     ticks = (ticks - ticks[first] + np.round(times[first] / step)).astype(int)

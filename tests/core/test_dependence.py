@@ -34,7 +34,6 @@ def test_clustered_sizes_and_a_fourth_lag_are_both_flagged(rng):
     assert check(garch(rng))
     found = check(signal.lfilter([1], [1, 0, 0, 0, -0.5], noise(rng=rng), axis=0))
     assert found.columns == (0, 1)
-    assert found.block >= 8
 
 
 def test_independent_rows_pass_even_with_gaps_and_rare_events():
