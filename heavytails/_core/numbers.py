@@ -25,7 +25,7 @@ _TEXT_CAUSES = {
     ),
     r"[-+]?[\d.' \xa0\u202f]*\d,[\d,.]+([eE][-+]?\d+)?": (
         "It looks like a decimal comma or a thousands separator: "
-        "pass decimal=',' or thousands=',' to read_csv."
+        "pass decimal=',' or thousands=',' to read_csv, or sep=',' if it is a whole line."
     ),
     r"[-+]?\d{1,3}([' \xa0\u202f]\d{3})+(\.\d*)?": (
         "It looks like a thousands separator: pass it to read_csv as thousands=."
@@ -33,7 +33,7 @@ _TEXT_CAUSES = {
     r".*([;\t|])[-+\d.,\"]+\1*|.*\d( )[-+]?\d*\.\d+": (
         "It looks as if the file was read as one column: pass sep={separator!r} to read_csv."
     ),
-    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d+ days \d\d:).*": (
+    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d+ days).*": (
         "It looks like dates or times: move the column to the index with set_index, or drop it."
     ),
     r"\([\d.,]+\)|[\d.,]+-": "It looks like an accountant's negative: put a '-' in front instead.",
@@ -54,7 +54,7 @@ _STRAY_TEXT = (
 _LABEL = (
     "It looks like a text label. If it marks groups of rows, pass given={name!r} to discover. "
     "Otherwise move it to the index with set_index, or drop it. If it is a header under a "
-    "title, pass skiprows= to read_csv."
+    "title, pass skiprows= to read_csv, and if it is a whole line of the file, sep=."
 )
 
 
