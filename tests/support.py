@@ -38,7 +38,7 @@ def reference_input(name):
 
 def reference_truth(name):
     """The directed graph behind an input, with its bidirected edges as the file lists them."""
-    truth = json.loads((_inputs(name) / f"{name}.truth.json").read_text())
+    truth = json.loads((REFERENCE / "inputs" / f"{name}.truth.json").read_text())
     graph = nx.DiGraph(bidirected=truth["bidirected"])
     graph.add_nodes_from(truth["columns"])
     graph.add_weighted_edges_from((e["from"], e["to"], e["coef"]) for e in truth["edges"])

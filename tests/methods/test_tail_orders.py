@@ -112,8 +112,8 @@ def test_known_precedence_is_obeyed_even_against_the_data(algorithm):
     [
         ({"algorithm": "eaze"}, "'ease', 'fast', 'remove', 'regress', 'drop'"),
         ({"k": 500}, "100 rows, k .* 2 to 99"),
-        ({"before": [("a", "b"), ("b", "a")]}, "contradicts itself.*'a' before 'b' before 'a'"),
-        ({"before": [("a", "z")]}, "names 'z'"),
+        ({"before": [("a", "b"), ("b", "a")]}, "contradicts itself.*cycle through"),
+        ({"before": [("a", "z")]}, "before='z' is not known"),
         ({"before": ("a", "b")}, "list of pairs"),
     ],
 )
