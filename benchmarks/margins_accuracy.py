@@ -13,7 +13,6 @@ from numpy.random import Generator
 from scipy import optimize, signal, stats
 
 import heavytails as ht
-from heavytails.tails import pareto
 
 from .targets import Figure
 
@@ -142,7 +141,7 @@ def block_bootstrap(x: np.ndarray, threshold: float, rng: Generator) -> float:
     found = []
     for starts in rng.integers(N - 100, size=(60, N // 100)):
         y = x[starts[:, None] + np.arange(100)] - threshold
-        found.append(pareto.shape_of(pareto.maximise(y[y > 0] / y.max())))
+        found.append(ht.fit_gpd(y[y > 0], threshold=0).shape)
     return float(2 * 1.96 * np.std(found, ddof=1))
 
 

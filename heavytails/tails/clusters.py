@@ -1,40 +1,35 @@
 """How much less the extremes of a series tell than as many independent ones."""
 
 import numpy as np
-import scipy
 
-from .._core.dependence import blocks, design_effect
-from .._core.support import Bools, Floats
+from .._core.dependence import design_effect, serial_dependence
+from .._core.support import Ints
 from .._core.table import Data, Table, check_column
 
-_RUN = 5  # quiet rows that end a cluster. More would join the separate shocks of a restless year.
-_CHANCE = 0.7  # over √k, about the standard error of the clusters' size with 5% of extremes
+_BLOCK = 11  # rows. Fewer cut clusters in two, and more make intervals wider than need be.
+_FEWEST_BLOCKS = 8  # fewer say too little about a variance
 
 
-class Clusters:
-    """The extreme rows of a table, within blocks of rows that count as independent."""
+def intervals_estimate(times: Ints) -> float:
+    """Return Ferro and Segers' estimate of θ, from the times between exceedances."""
+    if not (times > 2).any():
+        return 1.0
+    return min(1.0, 2 * np.mean(times - 1) ** 2 / np.mean((times - 1.0) * (times - 2)))
 
-    def __init__(self, table: Table, extreme: Bools) -> None:
-        self.rows = np.flatnonzero(extreme)
-        times = np.diff(np.flatnonzero(extreme[table.timeline.order]))
-        sizes = np.bincount(np.append(0, np.cumsum(times > _RUN)))
-        quiet = (1 - extreme.mean()) ** _RUN  # by chance alone, the sizes are geometric
-        self.size = float(np.sqrt(np.mean(sizes**2) / (2 - quiet)) * quiet)
-        # Dependence among the ordinary values does not matter if the extremes fall as by chance.
-        scattered = abs(self.size - 1) * np.sqrt(len(times)) < _CHANCE
-        self.blocks = np.arange(table.n) if scattered else blocks(table)
-        self.quantile = float(scipy.special.stdtrit(self.blocks.max(), 0.975))
 
-    def design_effect(self, influence: Floats) -> float:
-        """Return the factor by which clusters raise the variance of a sum over the extreme rows.
+def cluster_effects(table: Table, k: int) -> list[float]:
+    """Return the design effects of a column's k largest values, for a shape and for a level.
 
-        The blocks understate it in a sample that happens to lack a large cluster. So it is at
-        least the root mean square size of the clusters, over what chance alone would give.
-        """
-        if self.blocks.max() == len(self.blocks) - 1:  # each row is a block
-            return 1.0
-        by_row = np.bincount(self.rows, influence, len(self.blocks))
-        return max(self.size, design_effect(by_row, self.blocks))
+    Each is the variance of their counts in blocks of rows, over that of a binomial count. A block
+    is at least as long as the mean cluster, 1/θ, and twice that for a level, which also suffers
+    when clusters follow each other closely. At most half of the values count as extreme.
+    """
+    if not serial_dependence(table):
+        return [1.0, 1.0]
+    extreme = table.ranks[0, table.timeline.order] > max(table.n - k, table.n / 2)
+    theta = intervals_estimate(np.diff(np.flatnonzero(extreme)))
+    length = np.clip(round(1 / theta), _BLOCK, table.n // _FEWEST_BLOCKS)
+    return [design_effect(1.0 * extreme, np.arange(table.n) // m) for m in (length, 2 * length)]
 
 
 def cluster_note(k: int, effective_k: float) -> list[str]:

@@ -10,12 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._core.display import Display
-from .._core.options import listed, tail_sizes
+from .._core.options import SIDES, listed, tail_sizes
 from .._core.support import Floats, Ints
 from .._core.table import Data, Table, check_column, check_table
 from .._core.timeline import Timeline
-
-__all__ = ["ExtremalIndex", "decluster", "extremal_index"]
+from .clusters import intervals_estimate
 
 _FOREVER = np.int64(2**40)  # steps between two units of a panel, so that no event joins them
 _BREAK = 20  # mean distances between rows. Chance alone almost never leaves so long a hole.
@@ -46,15 +45,14 @@ class ExtremalIndex(Display):
         return self.estimate
 
     def _lines(self) -> list[str]:
-        causes = [term.name for term in self._marks.nuisance.calendar]
         note = (
-            f"The chance of an exceedance varies with {listed(causes)}. Such seasons pass for "
-            "clusters, and lower θ. Take one season at a time, or remove the trend."
+            "The chance of an exceedance follows the time of year, or a trend. Such seasons pass "
+            "for clusters, and lower θ. Take one season at a time, or remove the trend."
         )
         return [
             f"Extremal index (threshold={self.threshold:.6g}, run={self.run})",
             f"θ: {self.estimate:.2f}, from {self.n_exceedances} exceedances",
-            *wrap(note if causes else "", 80),
+            *wrap(note if self._marks.nuisance.calendar else "", 80),
         ]
 
 
@@ -95,17 +93,13 @@ def extremal_index(
     """
     table = check_column(x)
     line = table.timeline.checked()
-    places, levels = _exceedances(table, threshold, tail)
-    level = float(np.median(levels))
+    places, level, steps = _exceedances(table, threshold, run, tail)
     if len(places) < 5:
         raise ValueError(f"5 values must pass the threshold {level:.6g}, but {len(places)} do.")
     times = np.diff(places)  # in rows, since a gap is no quiet spell
-    theta = _intervals_estimate(times)
-    steps = _implied_run(times, theta) if run is None else _steps(line, "run", run)
-    cluster_sizes = np.bincount(np.append(0, np.cumsum(times > steps)))
-    if run is not None:
-        theta = 1 / cluster_sizes.mean()
-    theta = min(1.0, float(theta * _gap_factor(line, cluster_sizes)))
+    sizes = np.bincount(np.append(0, np.cumsum(times > steps)))
+    theta = intervals_estimate(times) if run is None else 1 / sizes.mean()
+    theta = min(1.0, float(theta * _gap_factor(line, sizes)))
     marks = np.bincount(line.order[places], minlength=table.n)[None].astype(float)
     return ExtremalIndex(theta, level, len(places), steps, replace(table, columns=marks))
 
@@ -155,23 +149,24 @@ def decluster(
     table = check_table(data, min_columns=1, gaps=True)
     line = table.timeline.checked()
     sizes = _sizes(table, tail)
-    heights = sizes.groupby(line.units).rank(pct=True).max(axis=1).to_numpy()
+    heights = sizes.groupby(line.units).rank(pct=True).max(axis=1)
     clock = line.times + line.units * _FOREVER
     if reach is None:
-        places = _exceedances(table, threshold, tail)[0]
-        times = np.diff(clock[places])
-        implied = min(_implied_run(times, _intervals_estimate(np.diff(places))), _FOREVER // 2)
-        ends = times > (implied if run is None else _steps(line, "run", run))
-        events = np.split(places, 1 + np.flatnonzero(ends))
-        spans = [slice(event[0], event[-1] + 1) for event in events if len(event)]
+        places, _, steps = _exceedances(table, threshold, run, tail)
+        ends = np.flatnonzero(np.diff(clock[places]) > steps)
+        events = np.full(table.n, np.nan)
+        for cluster in filter(len, np.split(places, ends + 1)):
+            events[cluster[0] : cluster[-1] + 1] = cluster[0]
     elif threshold is None and run is None:
-        spans = _windows(heights, clock, _steps(line, "reach", reach))
+        events = _windows(
+            heights.to_numpy(), clock, 0 if reach == 0 else line.steps("reach", reach)
+        )
     else:
         raise ValueError("Pass either reach=, for windows, or threshold= and run=, for runs.")
-    known, frame = sizes.fillna(-np.inf).to_numpy(), table.to_pandas().iloc[line.order]
-    maxima = [frame.to_numpy()[span][known[span].argmax(axis=0), range(table.p)] for span in spans]
-    peaks = [span.start + heights[span].argmax() for span in spans]
-    result = pd.DataFrame(maxima, frame.index[peaks], frame.columns)
+    frame = table.to_pandas().iloc[line.order]
+    rows = sizes.fillna(-np.inf).groupby(events).idxmax().to_numpy(int)
+    maxima = np.take_along_axis(frame.to_numpy(), rows, axis=0)
+    result = pd.DataFrame(maxima, frame.index[heights.groupby(events).idxmax()], frame.columns)
     result.attrs[f"record of {len(result)} events"] = table.n, years_of(table)
     return result
 
@@ -190,39 +185,29 @@ def years_of(table: Table) -> float | None:
     return float(table.n * min(usual, distances.sum() / np.ptp(table.positions)))
 
 
-def _steps(line: Timeline, option: str, value: int | str) -> int:
-    """Read a count or a duration. With 0, each row stands alone."""
-    return 0 if value == 0 else line.steps(option, value)
-
-
 def _sizes(table: Table, tail: str) -> pd.DataFrame:
     """Put the rows in order of unit and time, with the chosen tail on top."""
     return pd.DataFrame(tail_sizes(table.columns[:, table.timeline.order], tail).T)
 
 
-def _exceedances(table: Table, threshold: Any, tail: str) -> tuple[Ints, Floats]:
-    """Return the places in time order at which some column passes its threshold, and those."""
-    sizes, sign = _sizes(table, tail), -1 if tail == "lower" else 1
+def _exceedances(
+    table: Table, threshold: Any, run: int | str | None, tail: str
+) -> tuple[Ints, float, int]:
+    """Return the places in time order where a column passes its threshold, the level and the run.
+
+    The level is the median threshold. The default run leaves ⌈θN⌉ clusters of N exceedances.
+    """
+    sizes = _sizes(table, tail)
+    sign = SIDES[tail][0]
     if threshold is None:
         threshold = sign * sizes.groupby(table.timeline.units).transform("quantile", 0.95)
-    elif isinstance(threshold, pd.Series | dict):
-        threshold = [threshold[name] for name in table.names]
-    elif np.size(threshold) not in (1, table.p):
-        raise ValueError(f"Give one threshold, or one for each of the {table.p} columns.")
-    levels = np.asarray(threshold, float)
-    return np.flatnonzero((sizes.to_numpy() > sign * levels).any(axis=1)), levels
-
-
-def _intervals_estimate(times: Ints) -> float:
-    """Return Ferro and Segers' estimate of θ, from the times between exceedances."""
-    if not (times > 2).any():
-        return 1.0
-    return min(1.0, float(2 * np.mean(times - 1) ** 2 / np.mean((times - 1.0) * (times - 2))))
-
-
-def _implied_run(times: Ints, theta: float) -> int:
-    """Return the run that leaves ⌈θN⌉ clusters of N exceedances."""
-    return int(np.sort(np.append(times, 0))[-math.ceil(theta * (len(times) + 1))])
+    elif np.isnan(threshold := pd.Series(threshold, table.names, float).to_numpy()).any():
+        raise ValueError(f"Give one threshold, or one for each of {listed(table.names)}.")
+    places = np.flatnonzero((sizes > sign * threshold).any(axis=1))
+    if run is None:
+        times = np.diff(places)
+        run = np.sort(np.append(times, 0))[-math.ceil(intervals_estimate(times) * len(places))]
+    return places, float(np.median(threshold)), 0 if run == 0 else table.timeline.steps("run", run)
 
 
 def _gap_factor(line: Timeline, cluster_sizes: Ints) -> float:
@@ -233,15 +218,16 @@ def _gap_factor(line: Timeline, cluster_sizes: Ints) -> float:
     """
     q = np.mean(np.diff(line.times) > 1)
     if q >= 0.5:
-        raise ValueError(f"{q:.0%} of the values are followed by a gap. Resample to a longer step.")
-    return float((1 - q) * np.mean(1 - (-q / (1 - q)) ** cluster_sizes))
+        raise ValueError("Most values are followed by a gap. Resample to a longer step.")
+    return (1 - q) * np.mean(1 - (-q / (1 - q)) ** cluster_sizes)
 
 
-def _windows(heights: Floats, clock: Ints, reach: int) -> list[slice]:
-    """Return disjoint windows that have no gap, taken from the highest centre down."""
-    starts, free, width = [], np.ones(len(clock), bool), 2 * reach
+def _windows(heights: Floats, clock: Ints, reach: int) -> Floats:
+    """Cut disjoint windows with no gap, from the highest centre down. Give each row its window."""
+    events = np.full(len(clock), np.nan)
     for start in np.argsort(-heights[reach : len(clock) - reach], kind="stable"):
-        if free[start] and free[start + width] and clock[start + width] - clock[start] == width:
-            free[start : start + width + 1] = False
-            starts.append(start)
-    return [slice(start, start + width + 1) for start in sorted(starts)]
+        end = start + 2 * reach
+        free = math.isnan(events[start]) and math.isnan(events[end])
+        if free and clock[end] - clock[start] == end - start:
+            events[start : end + 1] = start
+    return events

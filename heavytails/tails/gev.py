@@ -1,11 +1,6 @@
-"""The generalised extreme value fit to block maxima.
-
-It has the parameters of `pareto`, with the values measured from the smallest in units of their
-range. For the maximum lies below a level exactly when a Poisson number of excesses over it is 0.
-"""
+"""The generalised extreme value fit to block maxima."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import scipy
@@ -14,9 +9,8 @@ from numpy.typing import ArrayLike
 from .._core.display import Display
 from .._core.support import Floats
 from .._core.table import Data
-from . import pareto
-from .clusters import Clusters, check_margin
-from .likelihood import Likelihood, TailEstimate, check_above, tabulate
+from .clusters import check_margin, cluster_effects
+from .likelihood import Likelihood, TailEstimate, check_above, shape_of, tabulate
 from .ties import check_not_capped
 
 
@@ -54,9 +48,8 @@ class GEVFit(Display):
         TailEstimate
         """
         waits = -1 / np.log1p(-1 / check_above("blocks", blocks, 1))
-        found = np.array([self._likelihood.profile(pareto.level, m) for m in waits])
-        levels = self.maxima[0] + np.ptp(self.maxima) * found
-        return tabulate("Return levels by period in blocks", blocks, levels)
+        found = [self._likelihood.profile(self._likelihood.level, m) for m in waits]
+        return tabulate("Return levels by period in blocks", blocks, found)
 
     def _lines(self) -> list[str]:
         return [
@@ -93,24 +86,14 @@ def fit_gev(maxima: Data) -> GEVFit:
     table = check_margin(maxima)
     ordered = np.sort(table.columns[0])
     check_not_capped(table.names[0], ordered)
-    unit = np.ptp(ordered)
-    y = (table.columns[0] - ordered[0]) / unit
-    peak = pareto.search(y, _terms, _fit_gumbel)
-    likelihood = Likelihood(partial(_terms, y), peak, Clusters(table, y >= 0))
-    shape, shape_se, _ = likelihood.delta(pareto.shape_of)
-    location = ordered[0] + unit * pareto.level(1, peak)
-    scale = unit * np.exp(peak[1] + shape * peak[2])
+    likelihood = Likelihood(ordered, ordered, _fit_gumbel, cluster_effects(table, table.n))
+    shape, shape_se = likelihood.delta(shape_of)
+    location = likelihood.level(1, likelihood.peak)
+    scale = likelihood.scale(likelihood.peak) + shape * (location - ordered[0])
     return GEVFit(float(location), float(scale), shape, shape_se, ordered, likelihood)
 
 
-def _terms(y: Floats, parameters: Floats) -> Floats:
-    """Return the log densities: those of an excess at y, with no excess beyond it."""
-    log_beyond = parameters[2] - pareto.flattened(y, parameters[0]) / pareto.scale_of(parameters)
-    return pareto.terms(y, parameters)[:-1] - np.exp(log_beyond)
-
-
 def _fit_gumbel(w: Floats) -> tuple[float, float]:
-    """Solve the likelihood equations of Gumbel's law, for σ and μ/σ. The smallest value is 0."""
-    w, unit = w / w.mean(), w.mean()
-    scale = scipy.optimize.brentq(lambda s: (w + s - 1) @ np.exp(-w / s), 1e-9, 1)
-    return scale * unit, -np.log(np.exp(-w / scale).mean())
+    """Return σ and μ/σ of Gumbel's law, by maximum likelihood."""
+    location, scale = scipy.stats.gumbel_r.fit(w / w.mean())
+    return scale * w.mean(), location / scale

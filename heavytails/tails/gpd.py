@@ -2,24 +2,39 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
-from numbers import Real
+from functools import cached_property
 from textwrap import wrap
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from .._core.display import Display
 from .._core.options import check_level
 from .._core.support import Floats
 from .._core.table import Data
-from . import pareto
-from .clusters import Clusters, check_margin, cluster_note
+from .clusters import check_margin, cluster_effects, cluster_note
 from .events import years_of
-from .likelihood import Likelihood, TailEstimate, check_above, tabulate
+from .likelihood import Likelihood, TailEstimate, check_above, hazard, shape_of, tabulate
 from .ties import check_not_capped, unrounded
 
 _FEWEST = 10  # excesses
+_OUTLIER_COST = 30  # so that the tests of three spacings add at most a tenth to the false alarms
+# With both parameters fitted, the limit law of A² is very nearly log-normal. By shape, these are
+# its median and the spread of its logarithm. They match Choulakian and Stephens' (2001) table.
+_SHAPES = [-0.5, -0.25, 0, 0.5, 1]
+_MEDIANS = [0.495, 0.435, 0.397, 0.356, 0.337]
+_SPREADS = [0.595, 0.567, 0.545, 0.515, 0.496]
+
+
+def anderson_darling(z: Floats, shape: float, effect: float) -> float:
+    """Return the p-value of A², a distance of sorted values z from the exponential law."""
+    k = len(z)
+    log_cdf = np.log(-np.expm1(-z))
+    statistic = (-k - np.arange(1, 2 * k, 2) @ (log_cdf - z[::-1]) / k) / effect
+    median = np.interp(shape, _SHAPES, _MEDIANS)
+    spread = np.interp(shape, _SHAPES, _SPREADS)
+    return float(scipy.special.ndtr(np.log(median / statistic) / spread))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,24 +83,21 @@ class GPDFit(Display):
     @cached_property
     def interval(self) -> tuple[float, float]:
         """A 95% profile-likelihood interval for the shape."""
-        _, low, high = self._likelihood.profile(pareto.shape_of).tolist()
-        return low, high
+        return self._likelihood.profile(shape_of)[1:]
 
     @cached_property
     def p_value(self) -> float:
         """The test of the fit: Anderson and Darling's, and one of whether the top stands apart."""
         if math.isnan(self.shape_se):
             return math.nan
-        z = np.log1p(self.shape * self.excesses / self.scale) / self.shape
-        return min(
-            pareto.anderson_darling(z, self.shape, self.k / self.effective_k),
-            pareto.outlier_p_value(z),
-        )
+        z = hazard(self._likelihood.y, self._likelihood.peak)
+        # Times their rank, the top spacings of exponential values z are exponential with mean 1.
+        outlier = _OUTLIER_COST * math.exp(-max(np.diff(z[-4:]) * [3, 2, 1]))
+        return min(anderson_darling(z, self.shape, self._likelihood.effect), outlier)
 
     def quantile(self, q: float) -> float:
         """Return the value that a share 1 − q of all `n` values exceed, by the fitted tail."""
-        level = pareto.level(self._records(q), self._likelihood.peak)
-        return float(self.threshold + self.excesses[-1] * level)
+        return float(self._likelihood.level(self._records(q), self._likelihood.peak))
 
     def return_level(self, years: ArrayLike, per_year: float | None = None) -> TailEstimate:
         """Estimate u + σ(m^ξ − 1)/ξ, the level that is exceeded on average once in some years.
@@ -105,9 +117,9 @@ class GPDFit(Display):
         """
         record = self.record_years(per_year)
         periods = check_above("years", years, record / self.k)
-        found = [self._likelihood.profile(pareto.level, t / record) for t in periods]
+        found = [self._likelihood.profile(self._likelihood.level, t / record) for t in periods]
         title = f"Return levels by period in years (from a record of {record:.4g} years)"
-        return tabulate(title, years, self.threshold + self.excesses[-1] * np.array(found))
+        return tabulate(title, years, found)
 
     def expected_shortfall(self, q: ArrayLike) -> TailEstimate:
         """Estimate (x + σ − ξu)/(1 − ξ), the mean of the values beyond the q-quantile x.
@@ -123,11 +135,11 @@ class GPDFit(Display):
         TailEstimate
         """
         found = [
-            self._likelihood.profile(pareto.inverse_shortfall, self._records(p))
+            self._likelihood.profile(self._likelihood.inverse_shortfall, self._records(p))
             for p in np.ravel(q)
         ]
         with np.errstate(divide="ignore"):  # the reciprocal swaps the two ends
-            shortfalls = self.threshold + self.excesses[-1] / np.maximum(found, 0)[:, [0, 2, 1]]
+            shortfalls = self.threshold + 1 / np.maximum(found, 0)[:, [0, 2, 1]]
         return tabulate("Expected shortfall by quantile", q, shortfalls)
 
     def record_years(self, per_year: float | None = None) -> float:
@@ -192,28 +204,38 @@ def fit_gpd(x: Data, *, threshold: float) -> GPDFit:
     True
     """
     table = check_margin(x)
-    if not (isinstance(threshold, Real) and math.isfinite(threshold)):
-        raise ValueError(f"threshold must be one finite number, but it is {threshold!r}.")
-    beyond = table.columns[0] > threshold
-    values = table.columns[0, beyond]
+    threshold = float(threshold)
+    values = np.sort(table.columns[table.columns > threshold])
     if (k := len(values)) < _FEWEST:
         raise ValueError(
             f"At least {_FEWEST} values must exceed the threshold {threshold:g}, but "
             f"{k} of {table.n} do. Try np.quantile(x, 0.9), or a lower one."
         )
     check_not_capped(table.names[0], values)
-    lowest = values.min()
-    values, step = unrounded(values)
+    spread, step = unrounded(values)
     if step:
-        threshold = lowest - step / 2
-    unit = values.max() - threshold
-    y = (values - threshold) / unit
-    likelihood = Likelihood(partial(pareto.terms, y), pareto.maximise(y), Clusters(table, beyond))
-    shape, shape_se, effect = likelihood.delta(pareto.shape_of)
-    scale, scale_se, _ = (unit * np.array(likelihood.delta(pareto.scale_of))).tolist()
+        threshold = float(values[0] - step / 2)
+    excesses = spread - threshold
+    likelihood = Likelihood(
+        spread, threshold, lambda w: (w.mean(), np.log(k)), cluster_effects(table, k)
+    )
+    shape, shape_se = likelihood.delta(shape_of)
+    scale, scale_se = likelihood.delta(likelihood.scale)
     log_likelihood = -k * (math.log(scale) + shape + 1)
-    fitted = shape, scale, shape_se, scale_se, log_likelihood, float(threshold)
     # The record that `decluster` was given, unless x is only a selection of its events.
-    own = table.n, years_of(table)
-    n, years = getattr(x, "attrs", {}).get(f"record of {table.n} events", own)
-    return GPDFit(*fitted, np.sort(values) - threshold, k / effect, n, years, likelihood)
+    n, years = getattr(x, "attrs", {}).get(
+        f"record of {table.n} events", (table.n, years_of(table))
+    )
+    return GPDFit(
+        shape,
+        scale,
+        shape_se,
+        scale_se,
+        log_likelihood,
+        threshold,
+        excesses,
+        k / likelihood.effect,
+        n,
+        years,
+        likelihood,
+    )

@@ -9,16 +9,18 @@ import numpy as np
 import scipy
 
 from .._core.display import Display
-from .._core.options import check_count, tail_sizes
+from .._core.options import SIDES, tail_sizes
 from .._core.support import Floats, Name
 from .._core.table import Data
-from .clusters import Clusters, check_margin, cluster_note
+from .clusters import check_margin, cluster_effects, cluster_note
+from .gamma import check_k
 from .gpd import fit_gpd
 from .ties import check_not_capped, largest
 
-# Standard errors by which a tail must be heavier than an exponential one. The far tail has few
-# values, and the user already suspects a power. The top quarter has many, but includes the body.
-_FAR, _QUARTER = 1.3, 2.8
+# Standard errors by which excesses must be heavier than exponential ones. Those of the far tail are
+# few, and the user already suspects a power. The top quarter has many, but includes the body.
+_FAR = 1.3
+_QUARTER = 2.8
 
 
 def hill_formula(top: Floats) -> float:
@@ -64,14 +66,13 @@ class HillEstimate(Display):
         return 1 / self.tail_index
 
     def _lines(self) -> list[str]:
-        low, high = self.interval
-        found = (
-            f"Tail index α: {self.tail_index:.3g} (standard error {self.standard_error:.2g})\n"
-            f"95% interval, which also allows for bias: {low:.3g} to {high:.3g}"
-        )
+        found = [
+            f"Tail index α: {self.tail_index:.3g} (standard error {self.standard_error:.2g})",
+            "95% interval, which also allows for bias: {:.3g} to {:.3g}".format(*self.interval),
+        ]
         return [
             f"Hill estimate (k={self.k}, tail={self.tail!r}, threshold={self.threshold:.6g})",
-            *("No tail index is given." if math.isnan(self.tail_index) else found).splitlines(),
+            *(["No tail index is given."] if math.isnan(self.tail_index) else found),
             *cluster_note(self.k, self.effective_k),
             *wrap(self.reason, 80),
         ]
@@ -109,42 +110,44 @@ def hill(x: Data, *, k: int | None = None, tail: str = "upper") -> HillEstimate:
     (100, True)
     """
     table = check_margin(x)
-    name, n, sizes = table.names[0], table.n, tail_sizes(table.columns[0], tail)
-    count = math.isqrt(n) if k is None else check_count(f"With {n} rows, k", k, 2, n - 1)
-    descending = np.sort(sizes)[::-1]
-    check_positive(name, descending[: count + 1], tail)
-    check_not_capped(name, descending[: count + 1])
-    extreme = sizes > descending[count]
-    logs = np.log(sizes[extreme])
-    effect = Clusters(table, extreme).design_effect(logs - logs.mean())
-    far = largest(descending, min(round(n ** (2 / 3)), int(np.sum(sizes > sizes.min())) - 1))
+    table = replace(table, columns=tail_sizes(table.columns, tail))
+    count = math.isqrt(table.n) if k is None else check_k(k, table.n)
+    descending = np.sort(table.columns[0])[::-1]
+    top = descending[: count + 1]
+    check_positive(table.names[0], top, tail)
+    check_not_capped(table.names[0], top)
+    effect = max(cluster_effects(table, count))
+    far = largest(descending, min(round(table.n ** (2 / 3)), descending.argmin() - 1))
     origin, reason = _origin(descending, far, effect)
-    top = largest(descending, count) - (origin if k is None else 0)
-    index, effective_k = 1 / hill_formula(top), count / effect
+    index = 1 / hill_formula(largest(descending, count) - (0 if k else origin))
+    effective_k = count / effect
 
     # The gamma law gives an interval for the noise. A generalised Pareto fit allows for bias.
-    ends = index * scipy.special.gammaincinv(effective_k, [0.025, 0.975]) / effective_k
+    ends = (index * scipy.special.gammaincinv(effective_k, [0.025, 0.975]) / effective_k).tolist()
     with suppress(ValueError):  # if there are too few values for that fit
-        shapes = fit_gpd(replace(table, columns=sizes[None]), threshold=far[-1]).interval
-        ends = np.append(ends, [1 / shape if shape > 0 else math.inf for shape in shapes])
-    interval, error = (float(ends.min()), float(ends.max())), index / math.sqrt(effective_k)
-    threshold = float(-descending[count] if tail == "lower" else descending[count])
-    return HillEstimate(index, error, interval, threshold, count, effective_k, tail, reason)
+        shapes = fit_gpd(table, threshold=far[-1]).interval
+        ends += [1 / shape if shape > 0 else math.inf for shape in shapes]
+    error = index / math.sqrt(effective_k)
+    threshold = float(top[-1]) * SIDES[tail][0]
+    return HillEstimate(
+        index, error, (min(ends), max(ends)), threshold, count, effective_k, tail, reason
+    )
 
 
 def _heaviness(top: Floats) -> float:
-    """Return the score test of ξ = 0. Exponential excesses y have a mean y² of twice (mean y)²."""
+    """Return the score test of ξ = 0. Exponential excesses y have a variance of (mean y)²."""
     y = top[:-1] - top[-1]
-    return np.sqrt(len(y)) * (np.mean((y / y.mean()) ** 2) / 2 - 1) if y.any() else 0.0
+    return np.sqrt(len(y)) * (np.var(y / y.mean()) - 1) / 2 if y.any() else 0.0
 
 
 def _origin(descending: Floats, far: Floats, effect: float) -> tuple[float, str]:
     """Return the point from which the tail is a power, or NaN if it is none, and say why."""
     quarter = largest(descending, int(np.sum(descending > 0)) // 4)
-    strict, median = _QUARTER * math.sqrt(effect), descending[len(descending) // 2]
+    strict = _QUARTER * math.sqrt(effect)
     if _heaviness(far) < _FAR and _heaviness(quarter) < strict:
         return math.nan, "The data do not show a tail heavier than an exponential one. Use fit_gpd."
-    if 0 < median < quarter[-1] and _heaviness(np.log(quarter)) > strict:
+    # If the tail is a power of the distance from zero, its logarithms are exponential.
+    if 0 < (median := np.median(descending)) < quarter[-1] and _heaviness(np.log(quarter)) > strict:
         return median, "The values look shifted. With the default k, the origin is their median."
     return 0.0, ""
 
@@ -155,7 +158,7 @@ def check_positive(name: Name, top: Floats, tail: str) -> None:
         side = {"upper": "positive", "lower": "negative", "both": "nonzero"}[tail]
         raise ValueError(
             f"The threshold must be {side}, but only {np.count_nonzero(top > 0)} values of "
-            f"{name!r} are, and k = {len(top) - 1} needs {len(top)}. Choose tail='upper' for large "
+            f"{name!r} are, and this k needs {len(top)}. Choose tail='upper' for large "
             "positive values, tail='lower' for large negative ones or tail='both' for absolute "
             "values, or use a smaller k."
         )

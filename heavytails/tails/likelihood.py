@@ -1,9 +1,15 @@
-"""Standard errors and profile-likelihood intervals, for any quantity of a fitted tail."""
+"""The likelihood of a fitted tail, with standard errors and profile intervals for any quantity.
+
+If an excess y has shape ξ and scale σ, then log(1 + ry)/r is exponential with mean σ, where
+r = ξ/σ. We measure y in units of the largest excess. Then r > −1, and the parameters t = log(1 + r)
+and log σ may be any real numbers. A third is the logarithm of the expected number of excesses.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy
@@ -11,10 +17,11 @@ from numpy.typing import ArrayLike
 
 from .._core.display import Display
 from .._core.support import Floats
-from .clusters import Clusters
-from .pareto import Function, shape_of
+
+Function: TypeAlias = Callable[..., Any]
 
 _STEP = 1e-4  # of a numerical derivative. The parameters are free of units.
+_DROP = 1.9207  # half of the 95% quantile of χ² with one degree of freedom
 _REACH = 50  # standard errors, beyond which no end of an interval is sought
 
 
@@ -38,15 +45,14 @@ class TailEstimate(Display):
     title: str
 
     def _lines(self) -> list[str]:
-        rows = np.column_stack([self.at, self.estimate, *self.interval])
-        line = "{:g}: {:.4g} (95% interval {:.4g} to {:.4g})"
-        return [self.title, *(line.format(*row) for row in rows)]
+        line = "{:g}: {:.4g} (95% interval {:.4g} to {:.4g})".format
+        return [self.title, *map(line, *np.atleast_1d(self.at, self.estimate, *self.interval))]
 
 
 def check_above(option: str, values: ArrayLike, lowest: float) -> Floats:
     """Return one or several finite numbers above a bound, as a flat array."""
-    numbers = np.ravel(values)
-    if not (numbers.dtype.kind in "iuf" and np.all((lowest < numbers) & (numbers < np.inf))):
+    numbers = np.ravel(values).astype(float)
+    if not all((lowest < numbers) & (numbers < np.inf)):
         raise ValueError(f"{option} must be finite and above {lowest:.4g}, but it is {values!r}.")
     return numbers
 
@@ -62,57 +68,103 @@ def derivative(f: Function, at: Floats) -> Floats:
     return np.array([f(at + h) - f(at - h) for h in _STEP * np.eye(3)]) / (2 * _STEP)
 
 
-class Likelihood:
-    """A log-likelihood near its peak. It must be defined for all real parameters.
+def shape_of(parameters: Floats) -> float:
+    """Return ξ = rσ."""
+    return np.expm1(parameters[0]) * np.exp(parameters[1])
 
-    `terms` maps the parameters to one term for each extreme row, and then any further terms.
+
+def hazard(y: Floats, parameters: Floats) -> Floats:
+    """Return log(1 + ξy/σ)/ξ, which is minus the logarithm of the chance of exceeding y."""
+    return np.log1p(np.expm1(parameters[0]) * y) / shape_of(parameters)
+
+
+class Likelihood:
+    """The likelihood that a Poisson process has these values, and no others above their floors.
+
+    Excesses share one floor, the threshold. A block's maximum shows only that there is no other
+    value above it, so it is its own floor. `fit` is the estimator for a shape of 0: it returns σ
+    and the log count. `effects` are the design effects of `cluster_effects`.
     """
 
-    def __init__(self, terms: Function, peak: Floats, clusters: Clusters) -> None:
-        self.terms, self.peak, self.clusters = terms, peak, clusters
-        self.scores = derivative(terms, peak)[:, : len(clusters.rows)]
-        self.covariance = np.full((3, 3), np.nan)
-        if shape_of(peak) > -0.5:  # otherwise the estimates are not asymptotically normal
-            self.covariance = np.linalg.inv(-derivative(partial(derivative, self.total), peak))
-            if np.linalg.eigvalsh(self.covariance).min() <= 0:
+    def __init__(self, values: Floats, floors: Any, fit: Function, effects: list[float]) -> None:
+        self.origin = np.min(floors)
+        self.effect, self.level_effect = effects
+        self.unit = values.max() - self.origin
+        self.y, self.floors = ((x - self.origin) / self.unit for x in (values, floors))
+        self.peak = self._maximise(fit)
+        self.axes = np.full((3, 3), np.nan)  # a square root of the estimates' covariance
+        if shape_of(self.peak) > -0.5:  # otherwise they are not asymptotically normal
+            hessian = derivative(partial(derivative, self.log), self.peak)
+            curvatures, directions = np.linalg.eigh(-hessian / self.effect)
+            if curvatures.min() <= 0:
                 raise ValueError("The likelihood has no peak. There are too few distinct values.")
+            self.axes = directions / np.sqrt(curvatures)
 
-    def total(self, parameters: Floats) -> float:
+    def log(self, parameters: Floats) -> float:
         """Return the log-likelihood."""
-        return self.terms(parameters).sum()
+        _, log_scale, log_count = parameters
+        log_rates = log_count - log_scale - (1 + shape_of(parameters)) * hazard(self.y, parameters)
+        expected = np.exp(log_count - hazard(self.floors, parameters))
+        return log_rates.sum() - expected.sum()
 
-    def delta(self, quantity: Function) -> tuple[float, float, float]:
-        """Return an estimate, its standard error by the delta method, and its design effect."""
-        gradient = derivative(quantity, self.peak)
-        effect = self.clusters.design_effect(gradient @ self.covariance @ self.scores)
-        variance = gradient @ self.covariance @ gradient * effect
-        return float(quantity(self.peak)), math.sqrt(variance), effect
+    def _maximise(self, fit: Function) -> Floats:
+        """Search along t. Once it is fixed, the values log(1 + ry)/r have the shape 0."""
+
+        def best_for(t: float) -> Floats:
+            r = np.expm1(t)
+            scale, log_count = fit(np.log1p(r * self.y) / r)
+            if r * scale < -1:  # below a shape of −1, the likelihood has no bound
+                scale = -1 / r
+            return np.array([t, np.log(scale), log_count])
+
+        # From a law that ends at the largest value, to one whose scale is far below the median.
+        bounds = -6 - np.log(len(self.y)), 10 - 2 * np.log(np.median(self.y[self.y > 0]))
+        found = scipy.optimize.minimize_scalar(lambda t: -self.log(best_for(t)), bounds=bounds)
+        return best_for(found.x)
+
+    def scale(self, parameters: Floats) -> float:
+        """Return σ, in the user's units."""
+        return self.unit * np.exp(parameters[1])
+
+    def level(self, records: float, parameters: Floats) -> float:
+        """Return u + σ(m^ξ − 1)/ξ, which is exceeded once in some records that hold m excesses."""
+        m = records * np.exp(parameters[2])
+        return self.origin + self.scale(parameters) * scipy.special.boxcox(m, shape_of(parameters))
+
+    def inverse_shortfall(self, records: float, parameters: Floats) -> float:
+        """Return 1 over the mean excess of the values beyond that level. It is 0 at ξ = 1."""
+        excess = self.level(records, parameters) - self.origin
+        return (1 - shape_of(parameters)) / (excess + self.scale(parameters))
+
+    def delta(self, quantity: Function) -> tuple[float, float]:
+        """Return a function of the parameters, and its standard error by the delta method."""
+        return float(quantity(self.peak)), math.hypot(*derivative(quantity, self.peak) @ self.axes)
 
     @np.errstate(all="ignore")
-    def profile(self, function: Function, *arguments: float) -> Floats:
+    def profile(self, function: Function, *arguments: float) -> tuple[float, float, float]:
         """Return a function of the parameters at the peak, and its profile-likelihood interval.
 
-        That is its range over the parameters whose log-likelihood is within 1.96²/2 of the
-        peak. Clusters multiply this drop by their design effect.
+        That is its range over the parameters whose log-likelihood is within 1.96²/2 of the peak.
+        Clusters multiply this drop by their design effect.
         """
         quantity = partial(function, *arguments)
-        estimate, error, effect = self.delta(quantity)
+        estimate, error = self.delta(quantity)
         if math.isnan(error):
-            return np.array([estimate, error, error])
-        lowest = self.total(self.peak) - effect * self.clusters.quantile**2 / 2
-        axes = np.linalg.cholesky(effect * self.covariance)  # along which the region is near a ball
+            return estimate, error, error
+        effect = self.effect if function is shape_of else self.level_effect
+        lowest = self.log(self.peak) - effect * _DROP
 
-        def end(sign: int) -> Floats:
-            z = scipy.optimize.minimize(  # arcsinh tames a quantity that grows exponentially
-                lambda z: sign * np.arcsinh((quantity(self.peak + axes @ z) - estimate) / error),
+        def at(z: Floats) -> Floats:
+            return self.peak + self.axes @ z  # along these axes the region is nearly a ball
+
+        def end(sign: int) -> float:
+            found = scipy.optimize.minimize(  # arcsinh tames a quantity that grows exponentially
+                lambda z: sign * np.arcsinh((quantity(at(z)) - estimate) / error),
                 np.zeros(3),
                 method="SLSQP",
                 bounds=[(-_REACH, _REACH)] * 3,
-                constraints={
-                    "type": "ineq",
-                    "fun": lambda z: self.total(self.peak + axes @ z) - lowest,
-                },
-            ).x
-            return quantity(self.peak + axes @ z)
+                constraints={"type": "ineq", "fun": lambda z: self.log(at(z)) - lowest},
+            )
+            return float(quantity(at(found.x)))
 
-        return np.array([estimate, end(1), end(-1)])
+        return estimate, end(1), end(-1)

@@ -2,25 +2,27 @@
 
 import numpy as np
 
+from .._core.ranks import mid_ranks
 from .._core.support import Floats, Name
 
 
-def unrounded(values: Floats) -> tuple[Floats, float]:
-    """Spread each tie evenly over its rounding cell. Return the values and the cell's width.
+def unrounded(ordered: Floats) -> tuple[Floats, float]:
+    """Spread each tie of sorted values evenly over its rounding cell. Also return a cell's width.
 
     A step that would move an estimate by less than about a third of its standard error is ignored.
     """
-    levels, level_of, counts = np.unique(values, return_inverse=True, return_counts=True)
+    levels, counts = np.unique(ordered, return_counts=True)
     step = np.diff(levels).min(initial=np.ptp(levels))
-    if counts.max() == 1 or 2 * step * np.sqrt(len(values)) <= np.median(values) - levels[0]:
-        return values, 0.0
-    from_top = counts.cumsum()[level_of] - values.argsort(kind="stable").argsort()
-    return values + step * (0.5 - (from_top - 0.5) / counts[level_of]), step
+    n = len(ordered)
+    if len(levels) == n or 2 * step * np.sqrt(n) <= np.median(ordered) - levels[0]:
+        return ordered, 0.0
+    offsets = np.arange(1, n + 1) - mid_ranks(ordered, ordered)
+    return ordered + step * offsets / counts.repeat(counts), step
 
 
 def largest(descending: Floats, k: int) -> Floats:
     """Return the k + 1 largest values, with any rounding undone."""
-    return -np.sort(-unrounded(descending[descending >= descending[k]])[0])[: k + 1]
+    return unrounded(np.sort(descending[descending >= descending[k]]))[0][::-1][: k + 1]
 
 
 def check_not_capped(name: Name, top: Floats) -> None:

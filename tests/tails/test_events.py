@@ -107,7 +107,8 @@ def test_windows_are_disjoint_and_centred_on_the_peaks():
         (lambda: ht.extremal_index(DATA), "one column at a time"),
         (lambda: ht.extremal_index(DATA["flow"]), "5 values must pass"),
         (lambda: ht.decluster(DATA, reach=1, run=2), "either reach="),
-        (lambda: ht.decluster(DATA, threshold=[1, 2, 3]), "one for each of the 2 columns"),
+        (lambda: ht.decluster(DATA, threshold=[1, 2, 3]), r"\(3\) does not match .* \(2\)"),
+        (lambda: ht.decluster(DATA, threshold={"rain": 1}), "one for each of 'rain', 'flow'"),
         (lambda: ht.decluster(DATA, tail="top"), "'upper', 'lower', 'both'"),
     ],
 )

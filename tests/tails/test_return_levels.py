@@ -76,9 +76,7 @@ def test_the_ends_of_a_gev_interval_lie_on_the_profile(shape):
 
     for end in found.interval:
         best = optimize.fmin(loss, [0, fit.location], (end,), full_output=True, disp=False)[1]
-        assert 2 * (best + law.logpdf(maxima).sum()) == pytest.approx(
-            stats.t.isf(0.025, 79) ** 2, 0.01
-        )
+        assert 2 * (best + law.logpdf(maxima).sum()) == pytest.approx(stats.chi2.isf(0.05, 1), 0.01)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e-100, 0), (1e100, 0), (3, -1e6)])
@@ -115,7 +113,7 @@ def test_a_shortfall_is_infinite_where_the_shape_reaches_one(shape, infinite):
         (lambda fit: fit.return_level(100), "Pass per_year="),
         (lambda fit: fit.return_level([100, 0.01], per_year=10), "years must be finite and above"),
         (lambda fit: fit.return_level(np.inf, per_year=10), "years must be finite"),
-        (lambda fit: fit.return_level("100y", per_year=10), "years must be finite"),
+        (lambda fit: fit.return_level("100y", per_year=10), "could not convert .*100y"),
         (lambda fit: fit.return_level(100, per_year=0), "per_year must be"),
         (lambda fit: fit.expected_shortfall(0.5), "covers only quantiles from"),
         (lambda fit: fit.expected_shortfall(99), "between 0 and 1"),
