@@ -1,23 +1,32 @@
 """The tail dependence coefficient χ: how often two variables are extreme together."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
+from .._core.dependence import blocks, design_effect
 from .._core.display import Display, shortened
-from .._core.options import SIDES, check_level
-from .._core.support import Floats, Name, progress
-from .._core.table import MIN_ROWS, Data, Given, Table, check_table
+from .._core.options import check_level
+from .._core.support import Floats, Name
+from .._core.table import Data, Given, check_table
 from .gamma import check_k, extreme_weights
 from .sides import adjustment_note, check_tails
-from .uncertainty import agresti_coull, cluster_sizes
 
 
-def chi_matrix(weights: Floats, partners: Floats) -> Floats:
-    """Return [i, j]: the share of i's `extreme_weights` in the rows where partner j has weight."""
-    return weights @ partners.T / weights.sum(axis=1, keepdims=True)
+def agresti_coull(mean: Floats, square: Floats, trials: Floats, level: float) -> Floats:
+    """Return both ends of an interval for the mean of values in [0, 1], given their mean square.
+
+    A few values easily miss a rare kind of case, so z²/2 zeros and as many ones are added.
+    """
+    z = scipy.special.ndtri(1 - level / 2)
+    total = trials + z**2
+    mean, square = ((moment * trials + z**2 / 2) / total for moment in (mean, square))
+    reach = z * np.sqrt((square - mean**2) / total)
+    return np.clip([mean - reach, mean + reach], 0, 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +83,8 @@ def tail_dependence(
     Parameters
     ----------
     data, k, tail, given
-        As in `tail_coefficients`. Each pair uses the rows that it shares, and too few give NaN.
+        As in `tail_coefficients`. With gaps, each column keeps the threshold q, and a pair
+        counts the extremes in the rows that it shares. Too few give NaN.
     level : float
         The intervals have coverage 1 − `level`.
 
@@ -92,31 +102,15 @@ def tail_dependence(
     """
     level = check_level("level", level)
     table, tail = check_tails(check_table(data, by_rank=True, gaps=True, given=given), k, tail)
-    found = (_by_pairs if table.has_gaps else _with_intervals)(table, k, tail, level)
-    found[:3, range(table.p), range(table.p)] = 1
-    names, counts = pd.Index(table.names, tupleize_cols=False), found[3:].astype(int)
-    estimate, low, high, ks, ns = (pd.DataFrame(m, names, names) for m in [*found[:3], *counts])
+    held = 1.0 * np.isfinite(table.columns)
+    counts = np.maximum(2, np.rint(check_k(k, table.n) * held.mean(axis=1))).astype(int)
+    weights = np.array(list(map(extreme_weights, table.columns, counts, repeat(tail))))
+    seen = weights @ held.T  # [i, j]: the extremes of i in the rows that j has
+    counted = (seen + seen.T) / 2
+    chi = weights @ weights.T / np.where(np.minimum(seen, seen.T) > 1, counted, np.nan)
+    np.fill_diagonal(chi, 1)
+    effects = np.apply_along_axis(design_effect, 1, weights, blocks(table))
+    ends = agresti_coull(chi, chi, 2 * counted / np.add.outer(effects, effects), level)
+    estimate, low, high = map(table.frame, [chi, *ends])
+    ks, ns = map(table.frame, np.rint([counted, held @ held.T]).astype(int))
     return TailDependence(estimate, low, high, ks, ns, tail, level, table.adjusted_for)
-
-
-def _by_pairs(table: Table, k: int | None, tail: str, level: float) -> Floats:
-    """Apply `_with_intervals` to the rows that each pair shares."""
-    held, found = ~np.isnan(table.columns), np.full((5, table.p, table.p), np.nan)
-    found[3], found[4] = 0, 1.0 * held @ held.T
-    for pair in progress(np.argwhere(np.triu(found[4] >= max(MIN_ROWS, (k or 0) + 1), 1)), "pairs"):
-        shared = table.take(pair, held[pair].all(axis=0))
-        found[:, pair, pair[::-1]] = _with_intervals(shared, k, tail, level)[:, 0, 1:]
-    return found
-
-
-def _with_intervals(table: Table, k: int | None, tail: str, level: float) -> Floats:
-    """Stack the estimates, both ends, k and n, for a table that has no gaps."""
-    k = check_k(k, table.n)
-    weights, k = extreme_weights(table.columns, k, tail), k - k % len(SIDES[tail])
-    sizes, weights = cluster_sizes(table, weights), weights[:, weights.any(axis=0)]
-    estimate = chi_matrix(weights, weights)
-    # Rounding hides which of the rows on a threshold are extreme, so take those that favour χ.
-    most = np.minimum(np.ceil(weights) @ np.ceil(weights).T / k, 1)
-    both = np.array([estimate, most])
-    low, high = agresti_coull(both, both, 2 * k / np.add.outer(sizes, sizes), level)
-    return np.array(np.broadcast_arrays(estimate, low[0], high[1], k, table.n))

@@ -6,40 +6,40 @@ import numpy as np
 import scipy
 
 from .._core.ancestry import ancestry
+from .._core.dependence import blocks, design_effect
 from .._core.options import check_choice
 from .._core.result import Result, edge_table
 from .._core.support import Bools, Floats, progress
 from .._core.table import Data, Given, check_table
-from .chi import chi_matrix
 from .gamma import extreme_weights, rank_scores
 from .sides import check_tails
-from .uncertainty import cluster_sizes
 
 # For correlations, from a penalty that leaves less than a tree to one that leaves a dense graph.
 PENALTIES = np.geomspace(0.7, 0.02, 16)
 _STEPS = 30  # of the lasso at each penalty; ten times as many change one graph in twenty
 _MOST_COLUMNS = 150  # EGlearn's work grows like p⁴, and takes about half a minute here
-_NUGGET = 1e-9  # keeps two columns apart whose extremes have the very same ranks
+_NUGGET = 1e-9  # gives a variance to the root, and to a column whose extremes have its ranks
 _LEVEL = 0.01  # the chance of linking any two columns whose extremes are independent
 
 
 def variogram(exponential: Floats, extreme: Floats) -> Floats:
     """Average, over the roots m, the variance of Eᵢ − Eⱼ in the rows where m is extreme."""
-    covariances = (
-        np.cov(exponential[:, weights > 0], aweights=weights[weights > 0], ddof=0)
-        for weights in extreme
-    )
-    mean = sum(covariances) / len(extreme) / (1 - 1 / extreme[0].sum())  # which divides by k − 1
-    return np.add.outer(mean.diagonal(), mean.diagonal()) - 2 * mean
+    mean = sum(np.cov(exponential[:, w > 0], aweights=w[w > 0]) for w in extreme) / len(extreme)
+    return np.add.outer(np.diag(mean), np.diag(mean)) - 2 * mean
 
 
-def eglearn(variogram: Floats) -> Iterator[Bools]:
+def rooted_covariances(variogram: Floats) -> Floats:
+    """Return [m, i, j]: the covariance of Eᵢ − Eₘ and Eⱼ − Eₘ, for each root m."""
+    covariances = (variogram[..., None] + variogram[:, None] - variogram) / 2
+    return covariances + _NUGGET * np.eye(len(variogram))
+
+
+def eglearn(covariances: Floats) -> Iterator[Bools]:
     """For each penalty, yield the edges that neighbourhood selection finds for most roots."""
-    p, identity = len(variogram), np.eye(len(variogram))
-    covariances = (variogram[:, :, None] + variogram[:, None, :] - variogram) / 2
-    covariances[range(p), range(p), range(p)] = 1  # which leaves each root unrelated to the rest
-    spreads = np.sqrt(np.einsum("mii->mi", covariances))
-    correlations = covariances / spreads[:, :, None] / spreads[:, None, :]
+    p = len(covariances)
+    identity = np.eye(p)
+    spreads = np.sqrt(np.einsum("mii->mi", covariances))[:, None]
+    correlations = covariances / spreads / spreads.mT
     # The lasso of each column on the others, for all roots at once, by alternating directions
     # (ADMM): a ridge step, a soft threshold, and a running sum of their difference.
     ridge = np.linalg.inv(correlations + identity)
@@ -59,13 +59,12 @@ def _connected(variogram: Floats, graph: Bools) -> Bools:
     return graph | tree | tree.T
 
 
-def _bic(variogram: Floats, graph: Bools, k: float) -> float:
+def _bic(covariances: Floats, graph: Bools, k: float) -> float:
     """Add up the BICs of each column's best prediction from its neighbours."""
-    total = graph.sum() * np.log(k)
-    for j, near in enumerate(graph):
-        block = (np.add.outer(variogram[j], variogram[j]) - variogram)[near][:, near] / 2
-        total -= k * np.log(np.linalg.pinv(block, hermitian=True).sum())  # j's precision
-    return float(total)
+    precisions = [
+        np.linalg.inv(c[near][:, near]).sum() for c, near in zip(covariances, graph, strict=True)
+    ]
+    return graph.sum() * np.log(k) - k * np.log(precisions).sum()
 
 
 def tail_graph(
@@ -118,21 +117,23 @@ def tail_graph(
     table, tail = check_tails(table, k, tail)
     extreme = extreme_weights(table.columns, k, tail)
     estimate = variogram(-np.log1p(-rank_scores(table.ranks, tail)), extreme)
-    effective_k = k / cluster_sizes(table, extreme).mean()
-    graph = _connected(estimate, np.zeros(estimate.shape, dtype=bool))
+    effective_k = k / np.apply_along_axis(design_effect, 1, extreme, blocks(table)).mean()
+    empty = np.zeros_like(estimate, bool)
+    graph = _connected(estimate, empty)
     settings: dict[str, object] = {"k": k, "tail": tail, "tree": tree}
     if not tree:
-        apart = estimate + _NUGGET * (1 - np.eye(table.p))
-        graphs = [_connected(apart, found) for found in eglearn(apart)]
-        best = np.argmin([_bic(apart, found, effective_k) for found in graphs])
-        graph, settings["penalty"] = graphs[best], float(PENALTIES[best])
+        covariances = rooted_covariances(estimate)
+        graphs = [_connected(estimate, found) for found in eglearn(covariances)]
+        best = np.argmin([_bic(covariances, found, effective_k) for found in graphs])
+        graph = graphs[best]
+        settings["penalty"] = float(PENALTIES[best])
     # A binomial test of χ, in which a cluster is one trial.
-    joint = effective_k * chi_matrix(extreme, extreme)
+    joint = effective_k * extreme @ extreme.T / k
     p_values = scipy.special.betainc(joint, effective_k - joint + 1, k / table.n)
     linked = ancestry(p_values < 2 * _LEVEL / table.p**2)
     note = "Some columns are not joined, since their extremes meet no more often than by chance."
     return Result(
-        edges=edge_table(table.names, np.zeros_like(graph), undirected=graph & linked),
+        edges=edge_table(table.names, empty, undirected=graph & linked),
         variables=table.names,
         method="tail_graph",
         settings=settings,

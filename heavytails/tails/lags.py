@@ -1,6 +1,7 @@
 """Extremes that take time to arrive: how far ahead to look, and what lies there."""
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from .._core.options import check_count
@@ -19,7 +20,7 @@ def check_lags(lags: int | None, table: Table, tail: str) -> int:
     """Return the user's lags or, for a dated table, the longest delay of a clear lead."""
     if lags is not None:
         return check_count("lags", lags, 0, min(LONGEST_LAG, table.n // 4))
-    if table.index is None or not table.timeline.dated:
+    if not table.timeline.dated:
         return 0
     return int(leads(table, tail, min(_MOST_LAGS, table.n // 20)).max())
 
@@ -33,19 +34,22 @@ def leads(table: Table, tail: str, most: int) -> Ints:
     new = innovations(table.timeline.checked().lay(table.ranks))
     scores = rank_scores(ranks_of(new), tail) ** POWER
     scores = np.nan_to_num(scores - 1 / (POWER + 1))  # centred, so that a gap adds nothing
-    z = np.zeros((most + 1, table.p, table.p))
+    z = np.empty((most + 1, table.p, table.p))
+    z[0] = -scipy.special.ndtri(_LEVEL / z.size)  # the critical value, which a lag has to beat
     for lag in range(1, most + 1):
-        now, later = scores[:, :-lag], scores[:, lag:]
-        sums, variances = now @ later.T, now**2 @ later.T**2
+        now = scores[:, :-lag]
+        later = scores[:, lag:]
+        sums = now @ later.T
+        variances = now**2 @ later.T**2
         z[lag] = (sums - sums.T.clip(0)) / np.sqrt(variances + variances.T + 1e-12)
-    return np.where(z.max(axis=0) > -scipy.special.ndtri(_LEVEL / z.size), z.argmax(axis=0), 0)
+    return z.argmax(axis=0)
 
 
-def innovations(series: Floats, depth: int = 3) -> Floats:
-    """Return the residuals of each series from least squares on its own last `depth` values."""
+def innovations(series: Floats) -> Floats:
+    """Return the residuals of each series from least squares on its own last three values."""
     residuals = series.copy()
     for x in residuals:
-        past = np.column_stack([np.ones_like(x), *(lagged(x, lag + 1) for lag in range(depth))])
+        past = np.column_stack([np.ones_like(x), *(lagged(x, lag) for lag in (1, 2, 3))])
         known = ~np.isnan(x + past.sum(axis=1))
         x -= past @ np.linalg.lstsq(past[known], x[known])[0]
     return residuals
@@ -53,5 +57,5 @@ def innovations(series: Floats, depth: int = 3) -> Floats:
 
 def window_maxima(columns: Floats, tail: str, lags: int) -> Floats:
     """Return the largest of each value's score and the next `lags`, or NaN if one is missing."""
-    backwards = rank_scores(ranks_of(columns), tail)[:, ::-1]
-    return np.maximum.reduce([lagged(backwards, lag) for lag in range(lags + 1)])[:, ::-1]
+    scores = pd.DataFrame(rank_scores(ranks_of(columns), tail).T)
+    return scores.rolling(lags + 1).max().shift(-lags).to_numpy().T

@@ -66,7 +66,8 @@ def tail_coefficients(
     True
     """
     table, tail = check_tails(check_table(data, by_rank=True, gaps=True, given=given), k, tail)
-    lags, count = check_lags(lags, table, tail), check_k(k, table.n)
+    lags = check_lags(lags, table, tail)
+    count = check_k(k, table.n)
     if lags or table.has_gaps:
         columns = table.timeline.checked().lay(table.columns) if lags else table.columns
         gamma = on_shared_rows(columns, k, tail, lags, rerank)
@@ -86,10 +87,11 @@ def on_shared_rows(
     columns: Floats, k: int | None, tail: str, lags: int, rerank: bool = True
 ) -> Floats:
     """Compute each Γ from the rows that its pair shares, or give NaN where gaps hide it."""
-    fewest, gamma = max(MIN_ROWS, (k or 0) + 1), np.full((len(columns),) * 2, np.nan)
+    fewest = max(MIN_ROWS, (k or 0) + 1)
+    gamma = np.full((len(columns),) * 2, np.nan)
     partners = window_maxima(columns, tail, lags) if lags else columns
     # Columns that lack the same rows go together, so that they are ranked only once.
-    batches = list(product(equal_rows(np.isnan(columns)), equal_rows(np.isnan(partners))))
+    batches = list(product(equal_rows(np.isnan(columns)), repeat=2))
     for i, j in progress(batches, "pairs"):
         shared = np.flatnonzero(np.isfinite(columns[i[0]] + partners[j[0]]))
         if len(shared) >= fewest:
@@ -112,8 +114,9 @@ def unseen_extremes(columns: Floats, tail: str) -> Bools:
 
     The pair's shared rows then cut off the tail of i, which makes any link look lopsided.
     """
-    held = np.isfinite(columns)
-    extreme = extreme_weights(columns, check_k(None, int(held.sum(axis=1).min())), tail) > 0
-    lost, usual = 1.0 * extreme @ ~held.T, 1.0 * held @ ~held.T / held.sum(axis=1, keepdims=True)
-    p_values = scipy.special.bdtrc(lost - 1, extreme.sum(axis=1, keepdims=True), usual)
-    return p_values < _LEVEL / len(columns)
+    gaps = np.isnan(columns)
+    counts = (~gaps).sum(axis=1, keepdims=True)
+    k = check_k(None, counts.min())
+    lost = extreme_weights(columns, k, tail) @ gaps.T
+    usual = ~gaps / counts @ gaps.T
+    return scipy.special.bdtrc(lost - 1, k, usual) < _LEVEL / len(columns)

@@ -14,12 +14,12 @@ from .._core.options import check_count, check_level
 from .._core.ranks import ranks_of
 from .._core.support import Name, Seed
 from .._core.table import MIN_ROWS, Data, Given, check_table
+from .clusters import cluster_note
 from .gamma import check_k, rank_scores
 from .lags import check_lags, window_maxima
 from .matrix import unseen_extremes
 from .reading import Pair, read
 from .sides import adjustment_note, check_tails
-from .uncertainty import symmetry_p_value
 
 
 @dataclass(frozen=True)
@@ -71,18 +71,20 @@ class TailPair(Display):
     adjusted_for: tuple[Name, ...]
 
     def _lines(self) -> list[str]:
-        symbol, lags = "Ψ" if self.tail == "both" else "Γ", f", lags={self.lags}" * (self.lags > 0)
-        lines = [f"tail_pair (k={self.k}, tail={self.tail!r}{lags}, n_rows={self.n_rows})"]
-        lines += [
+        symbol = "Ψ" if self.tail == "both" else "Γ"
+        estimates = [
             f"{symbol}({i} → {j}) = {c.estimate:.3f}, "
             f"{100 * (1 - self.level):g}% interval {c.low:.3f} to {c.high:.3f}"
             for i, j, c in [(self.x, self.y, self.forward), (self.y, self.x, self.backward)]
         ]
-        lines += adjustment_note(self.adjusted_for)
-        if self.effective_k < self.k - 1:
-            lines.append(f"The extremes cluster, and count as about {self.effective_k:.0f}.")
-        lines.append(f"χ = {self.chi:.2f}. Test of symmetry: p = {self.p_value:.3g}")
-        return lines + wrap(f"Reading: {self.reading}. {self.reason}", 80)
+        return [
+            f"tail_pair (k={self.k}, tail={self.tail!r}, lags={self.lags}, n_rows={self.n_rows})",
+            *estimates,
+            *adjustment_note(self.adjusted_for),
+            *cluster_note(self.k, self.effective_k),
+            f"χ = {self.chi:.2f}. Test of symmetry: p = {self.p_value:.3g}",
+            *wrap(f"Reading: {self.reading}. {self.reason}", 80),
+        ]
 
 
 def tail_pair(
@@ -129,24 +131,29 @@ def tail_pair(
     'effect'
     """
     level = check_level("level", level)
-    n_resamples = check_count(f"At level {level:g}, n_resamples", n_resamples, int(2 / level))
-    pair, k, reason = check_pair(data, x, y, k, tail, given, lags)
-    table, p_value, reading = pair.table, np.nan, "undecided"
-    if not reason:
-        p_value = symmetry_p_value(pair.weights(k), pair.partners, pair.blocks, n_resamples, rng)
+    n_resamples = check_count("At this level, n_resamples", n_resamples, int(2 / level))
+    pair, k, unseen = check_pair(data, x, y, k, tail, given, lags)
+    if unseen:
+        p_value = np.nan
+        reading = "undecided"
+        reason = "One tends to be missing when the other is extreme."
+    else:
+        p_value = pair.p_value(k, n_resamples, rng)
         reading, reason = read(pair, k, level, p_value <= level)
-    forward, backward = pair.gamma(k, level).T.tolist()
+    table = pair.table
+    *coefficients, trials = pair.gamma(k, level).tolist()
+    forward, backward = map(Coefficient, *coefficients)
     return TailPair(
         x=table.names[0],
         y=table.names[1],
-        forward=Coefficient(*forward[:3]),
-        backward=Coefficient(*backward[:3]),
+        forward=forward,
+        backward=backward,
         chi=float(pair.chi(k).max()),
         p_value=p_value,
         reading=reading,
         reason=reason,
         n_rows=table.counts["n_rows"],
-        effective_k=min(forward[3], backward[3]),
+        effective_k=min(trials),
         k=k,
         tail=pair.tail,
         lags=pair.lags,
@@ -157,21 +164,23 @@ def tail_pair(
 
 def check_pair(
     data: Data, x: Any, y: Any, k: int | None, tail: str | None, given: Given, lags: int | None
-) -> tuple[Pair, int, str]:
+) -> tuple[Pair, int, np.bool_]:
     """Check and adjust two columns, settle the options, and say whether gaps hide extremes."""
     frame = two_columns(data, x, y)
     if given is not None and (context := split_context(as_frame(data), given)[1]) is not None:
-        frame, given = pd.concat([frame, context.set_axis(frame.index)], axis=1), list(context)
+        frame = pd.concat([frame, context.set_axis(frame.index)], axis=1)
+        given = list(context)
     whole, tail = check_tails(check_table(frame, by_rank=True, gaps=True, given=given), k, tail)
-    table, lags, unseen = check_table(whole), check_lags(lags, whole, tail), ""
+    table = check_table(whole)
+    lags = check_lags(lags, whole, tail)
     scores = rank_scores(table.ranks, tail)
     if lags:
         maxima = window_maxima(whole.timeline.checked().lay(whole.columns), tail, lags)
-        if (kept := np.isfinite(maxima).all(axis=0)).sum() < MIN_ROWS:
-            raise ValueError(f"Gaps leave only {kept.sum()} whole windows. Use fewer lags.")
+        kept = np.isfinite(maxima).all(axis=0)
+        if kept.sum() < MIN_ROWS:
+            raise ValueError("Gaps leave too few whole windows. Use fewer lags.")
         table = whole.take(rows=whole.timeline.rows[kept])
         scores = rank_scores(ranks_of(maxima[:, kept]), "upper")
-    for i, j in np.argwhere(unseen_extremes(whole.columns, tail)):
-        unseen = f"{whole.names[j]} tends to be missing when {whole.names[i]} is extreme."
     labels = blocks(table, length=4 * lags)  # so that few windows straddle two blocks
+    unseen = unseen_extremes(whole.columns, tail).any()
     return Pair(table, scores[::-1], tail, lags, labels), check_k(k, table.n), unseen

@@ -14,7 +14,8 @@ from .gamma import check_k
 
 # A skew of ¼ makes one tail 5/3 times as long as the other. One column that is nearly symmetric
 # or skewed the other way suggests negative effects, which need both tails.
-_MEAN_SKEW, _LEAST_SKEW = 0.25, 0.1
+_MEAN_SKEW = 0.25
+_LEAST_SKEW = 0.1
 _TIED_SHARE = 0.04  # of all rows: a larger heap at the very end is a cap or a floor, not rounding
 
 
@@ -24,7 +25,8 @@ def check_tails(table: Table, k: int | None, tail: str | None) -> tuple[Table, s
     Ranks, and so thresholds, are then those within each unit or group.
     """
     check_choice("tail", tail, [*SIDES, None])
-    raw, table = table, adjusted(table)
+    raw = table
+    table = adjusted(table)
     most = max(2 * check_k(k, table.n), _TIED_SHARE * raw.n)
     flat = {side: _unresolved(raw, most, side) for side in (1, -1)}
     # A floor of ties, as in rainfall, leaves the upper tail. A ceiling may be a saturated sensor
@@ -49,11 +51,10 @@ def adjustment_note(names: tuple[Name, ...]) -> list[str]:
     return [f"Adjusted for {listed(names)}."] if names else []
 
 
-def _unresolved(table: Table, most: float, side: int) -> list[Name]:
+def _unresolved(table: Table, most: float, side: int) -> tuple[Name, ...]:
     """Name the columns whose most extreme value is shared by too many rows to call it a tail."""
     end = (np.fmax if side == 1 else np.fmin).reduce(table.columns, axis=1, keepdims=True)
-    at_end = zip(table.names, table.columns == end, strict=True)
-    return [name for name, rows in at_end if np.count_nonzero(rows) > most]
+    return table.named(np.flatnonzero((table.columns == end).sum(axis=1) > most))
 
 
 def _ranked_within(table: Table, groups: Ints) -> Floats:
@@ -68,8 +69,7 @@ def _ranked_within(table: Table, groups: Ints) -> Floats:
 def _long_side(table: Table) -> str:
     """Return the side to which all columns are skewed, at the default threshold, or else "both"."""
     depth = 0.5 / table.n**0.5
-    places = np.outer(np.isfinite(table.columns).sum(axis=1), [depth, 0.5, 1 - depth]).astype(int)
-    low, middle, high = np.take_along_axis(np.sort(table.columns), places, axis=1).T
+    low, middle, high = np.nanquantile(np.sort(table.columns), [depth, 0.5, 1 - depth], axis=1)
     skew = (high + low - 2 * middle) / (high - low)
     for tail, towards in [("upper", skew), ("lower", -skew)]:
         if towards.mean() > _MEAN_SKEW and towards.min() > _LEAST_SKEW:

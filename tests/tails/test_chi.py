@@ -50,16 +50,25 @@ def test_it_approaches_the_population_value(sem, tail):
     np.testing.assert_allclose(chi.estimate, sem.tail_dependence(tail=tail), atol=0.04)
 
 
-def test_each_pair_uses_its_own_rows(data):
-    gappy = data.assign(rain=data.rain[:900], lake=data.lake[900:], snow=data.snow[::2])
-    chi = ht.tail_dependence(gappy)
+def test_with_gaps_each_pair_counts_the_extremes_in_its_shared_rows(data):
+    gappy = data.assign(rain=data.rain[:1_000], lake=data.lake[1_000:], snow=data.snow[::2])
+    chi = ht.tail_dependence(gappy, k=100)
+    extreme = gappy > gappy.quantile(0.95)
     for pair in [("rain", "river"), ("lake", "river"), ("snow", "rain")]:
-        alone = ht.tail_dependence(gappy[list(pair)].dropna())
-        for name in ("estimate", "low", "high", "k", "n_rows"):
-            assert getattr(chi, name).loc[pair] == getattr(alone, name).loc[pair]
-            assert getattr(chi, name).loc[pair[::-1]] == getattr(alone, name).loc[pair]
-    assert np.isnan(chi.loc["rain", "lake"])
+        shared = extreme.loc[gappy[list(pair)].dropna().index, list(pair)]
+        k = shared.sum().mean()
+        assert chi.loc[pair] == chi.loc[pair[::-1]] == pytest.approx(shared.all(axis=1).sum() / k)
+        assert (chi.k.loc[pair], chi.n_rows.loc[pair]) == (round(k), len(shared))
+    assert np.isnan([chi.loc["rain", "lake"], chi.low.loc["rain", "lake"]]).all()
     assert chi.n_rows.loc["rain", "lake"] == 0
+
+
+def test_intervals_cover_with_scattered_gaps():
+    rng = np.random.default_rng(0)
+    samples = rng.pareto(2, (200, 3_000, 2)).cumsum(axis=2)
+    truth = ht.tail_dependence(samples.reshape(-1, 2), k=200 * 27).loc[0, 1]
+    fits = map(ht.tail_dependence, np.where(rng.random(samples.shape) < 0.3, np.nan, samples))
+    assert np.mean([fit.low.loc[0, 1] <= truth <= fit.high.loc[0, 1] for fit in fits]) >= 0.92
 
 
 def test_ties_do_not_let_in_the_order_of_rows_or_columns(data):

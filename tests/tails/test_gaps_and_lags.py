@@ -60,7 +60,10 @@ def test_a_gauge_that_fails_in_floods_creates_no_direction():
     assert ht.tail_order(data.iloc[::-1, ::-1]).order == fit.order
     assert np.isnan(ht.tail_coefficients(data).loc["x", "y"])
     pair = ht.tail_pair(data, "x", "y")
-    assert (pair.reading, pair.reason) == ("undecided", "y tends to be missing when x is extreme.")
+    assert (pair.reading, pair.reason) == (
+        "undecided",
+        "One tends to be missing when the other is extreme.",
+    )
     assert np.isnan(pair.p_value)
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import lasso_path
 
 import heavytails as ht
 from benchmarks.tail_graph_accuracy import f1, max_stable, pareto, random_variogram
-from heavytails.tails.graph import PENALTIES, eglearn
+from heavytails.tails.graph import PENALTIES, eglearn, rooted_covariances
 from tests.support import reference_input, shuffled
 
 HOUSE = nx.house_graph()
@@ -54,7 +54,8 @@ def test_the_votes_are_those_of_scikit_learns_lasso(monkeypatch):
         x = np.linalg.cholesky(covariance[np.ix_([j, *rest], [j, *rest])]).T
         x *= 2 / np.linalg.norm(x, axis=0)  # four rows with a mean square of 1
         chosen[:, m, j, rest] = lasso_path(x[:, 1:], x[:, 0], alphas=PENALTIES, tol=1e-9)[1].T != 0
-    np.testing.assert_array_equal(list(eglearn(variogram)), (chosen | chosen.mT).sum(axis=1) > 1.5)
+    found = list(eglearn(rooted_covariances(variogram)))
+    np.testing.assert_array_equal(found, (chosen | chosen.mT).sum(axis=1) > 1.5)
 
 
 @pytest.mark.parametrize("law", [pareto, max_stable])

@@ -81,6 +81,11 @@ def test_hard_causes_are_undecided_rather_than_wrong(sem):
     assert found["cause"] + found["undecided"] >= 19
 
 
+def test_noise_that_only_lowers_the_effect_is_not_read_backwards():
+    sem = cause(1, PARETO, stats.levy_l(scale=0.1))
+    assert readings(sem, 5_000, tail="upper")["undecided"] >= 19
+
+
 def test_bounded_noise_is_seldom_read_backwards():
     found = readings(cause(1, stats.uniform()), 5_000, 60)
     assert found["effect"] <= 7  # the rate is 4%, and more than 7 of 60 has a chance of 0.002

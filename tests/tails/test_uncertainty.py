@@ -5,8 +5,10 @@ import pytest
 from scipy import stats
 
 from heavytails._core.ranks import ranks_of
+from heavytails._core.table import Table
+from heavytails.tails.chi import agresti_coull
 from heavytails.tails.gamma import extreme_weights, rank_scores
-from heavytails.tails.uncertainty import agresti_coull, symmetry_p_value
+from heavytails.tails.reading import Pair
 
 
 def parts(columns, k, tail="upper"):
@@ -14,7 +16,8 @@ def parts(columns, k, tail="upper"):
 
 
 def p_value(columns, k, tail, draws=99, seed=0):
-    return symmetry_p_value(*parts(columns, k, tail), np.arange(columns.shape[1]), draws, seed)
+    table, scores = Table(("x", "y"), columns), parts(columns, k, tail)[1]
+    return Pair(table, scores, tail, 0, np.arange(table.n)).p_value(k, draws, seed)
 
 
 def fork(rng, n):
@@ -44,12 +47,13 @@ def test_symmetric_pairs_are_rejected_at_no_more_than_the_level(draw, tail):
 
 
 def test_the_p_value_matches_a_count_over_all_signs():
-    weights, scores = parts(fork(np.random.default_rng(0), 300), 6)
+    columns = fork(np.random.default_rng(0), 300)
+    weights, scores = parts(columns, 6)
     terms = np.subtract(*weights * (scores - (weights * scores).sum() / 12))
     enlarged = (terms / (1 - weights.sum(axis=0) / 12))[terms != 0]
     totals = np.array(list(product([-1, 1], repeat=len(enlarged)))) @ enlarged
     exact = np.mean(np.abs(totals) >= abs(terms.sum()) - 1e-9)
-    found = symmetry_p_value(weights, scores, np.arange(300), 4_000, 0)
+    found = p_value(columns, 6, "upper", 4_000)
     assert found == pytest.approx(exact, abs=0.03)
 
 
