@@ -10,16 +10,8 @@ import math
 import numpy as np
 
 from .._core.options import SIDES, check_count
-from .._core.ranks import mid_ranks, ranks_of
+from .._core.ranks import mid_ranks
 from .._core.support import Floats, Ints
-
-_SORTED_AT_ONCE = 2**22  # values; a larger table is sorted one column at a time, to save memory
-
-
-def tail_coefficient(x: Floats, y: Floats, k: int, tail: str = "upper") -> float:
-    """Return Γ(x → y), or Ψ: the mean scaled rank of y in the k rows where x is most extreme."""
-    scores = rank_scores(ranks_of(y[None])[0], tail)
-    return float(np.average(scores, weights=extreme_weights(x, k, tail)))
 
 
 def rank_scores(ranks: Floats, tail: str, n: int | None = None) -> Floats:
@@ -35,12 +27,14 @@ def extreme_weights(values: Floats, k: int, tail: str) -> Floats:
 
     Values that tie at the threshold share the places that are left, so no order of rows matters.
     """
-    count, weights = k // len(SIDES[tail]), np.zeros(values.shape)
+    count = k // len(SIDES[tail])
+    weights = np.zeros(values.shape)
     for side in SIDES[tail]:
         limit = threshold(values, count, side)
         weights += (inside := values >= limit if side == 1 else values <= limit)
         if np.count_nonzero(inside) > count * limit.size:
-            surplus, tied = inside.sum(axis=-1, keepdims=True) - count, values == limit
+            surplus = inside.sum(axis=-1, keepdims=True) - count
+            tied = values == limit
             weights -= tied * surplus / tied.sum(axis=-1, keepdims=True)
     return weights
 
@@ -60,27 +54,19 @@ def check_k(k: int | None, n: int) -> int:
 
 
 def coefficient_matrix(columns: Floats, k: int, tail: str) -> Floats:
-    """Compute `tail_coefficient` for all pairs of complete columns, with a zero diagonal.
+    """Return Γ, or Ψ, of all pairs of complete columns, with a zero diagonal.
 
-    Only the rows that are extreme in some column count, so only they are ranked.
+    Γ(x → y) is the mean of y's `rank_scores`, with x's `extreme_weights`. Only the rows that are
+    extreme in some column count, so only they are ranked.
     """
-    ordered = np.sort(columns) if columns.size <= _SORTED_AT_ONCE else None
-    values = columns.take(extreme_rows(columns, k, tail, ordered), axis=1)
-    lookup = map(np.sort, columns) if ordered is None else ordered
-    ranks = np.array(list(map(mid_ranks, lookup, values)))
+    values = columns.take(extreme_rows(columns, k, tail), axis=1)
+    ranks = np.array(list(map(mid_ranks, map(np.sort, columns), values)))
     weights = extreme_weights(values, k, tail)
-    gamma = weights.dot(rank_scores(ranks, tail, columns.shape[1]).T) / weights[0].sum()
+    gamma = weights @ rank_scores(ranks, tail, columns.shape[1]).T / weights[0].sum()
     np.fill_diagonal(gamma, 0)
     return gamma
 
 
-def extreme_rows(columns: Floats, k: int, tail: str, ordered: Floats | None = None) -> Ints:
-    """Find the rows that have a weight in any column. `ordered` is the columns, sorted."""
-    count, extreme = k // len(SIDES[tail]), np.zeros(columns.shape[1], dtype=bool)
-    for side in SIDES[tail]:
-        if ordered is None:
-            limits = np.array([threshold(column, count, side) for column in columns])
-        else:
-            limits = ordered[:, -count if side == 1 else count - 1, None]
-        extreme |= (columns >= limits if side == 1 else columns <= limits).any(axis=0)
-    return extreme.nonzero()[0]
+def extreme_rows(columns: Floats, k: int, tail: str) -> Ints:
+    """Find the rows that have a weight in any column. One column at a time needs little memory."""
+    return np.flatnonzero(sum(extreme_weights(column, k, tail) for column in columns))

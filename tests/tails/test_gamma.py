@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import heavytails as ht
-from heavytails.tails import gamma
 from tests.support import recorded, reference_input, shuffled
 
 
@@ -42,12 +41,10 @@ def test_equals_the_recorded_matrices_of_causalxtreme(name):
         np.testing.assert_allclose(ours.loc[names, names], theirs, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("at_once", [0, 2**22])
 @pytest.mark.parametrize("tail", ["upper", "lower", "both"])
 @pytest.mark.parametrize("k", [2, 7, 299])
 @pytest.mark.parametrize("decimals", [0, 8])
-def test_equals_the_definition_with_and_without_ties(monkeypatch, at_once, tail, k, decimals):
-    monkeypatch.setattr(gamma, "_SORTED_AT_ONCE", at_once)
+def test_equals_the_definition_with_and_without_ties(tail, k, decimals):
     data = shuffled(ht.studies.random_sem(4, rng=1).sample(300, rng=2).round(decimals))
     np.testing.assert_allclose(ht.tail_coefficients(data, k=k, tail=tail), plain(data, k, tail))
 
@@ -91,12 +88,3 @@ def test_a_large_table_needs_less_than_twice_its_size():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * values.nbytes
-
-
-@pytest.mark.parametrize("tail", ["upper", "lower", "both"])
-def test_the_fast_matrix_equals_the_plain_function(tail):
-    columns = ht.studies.random_sem(3, rng=1).sample(300, rng=2).round().to_numpy().T
-    expected = [[gamma.tail_coefficient(x, y, 9, tail) for y in columns] for x in columns]
-    np.testing.assert_allclose(
-        gamma.coefficient_matrix(columns, 9, tail), expected * (1 - np.eye(3))
-    )
