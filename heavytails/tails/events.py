@@ -1,8 +1,7 @@
 """The extremes of a series come in clusters: how long these are, and one row for each."""
 
 import math
-from dataclasses import dataclass, field, replace
-from textwrap import wrap
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -39,20 +38,15 @@ class ExtremalIndex(Display):
     threshold: float
     n_exceedances: int
     run: int
-    _marks: Table = field(compare=False)  # 1 at each exceedance
 
     def __float__(self) -> float:
         return self.estimate
 
     def _lines(self) -> list[str]:
-        note = (
-            "The chance of an exceedance follows the time of year, or a trend. Such seasons pass "
-            "for clusters, and lower θ. Take one season at a time, or remove the trend."
-        )
         return [
             f"Extremal index (threshold={self.threshold:.6g}, run={self.run})",
             f"θ: {self.estimate:.2f}, from {self.n_exceedances} exceedances",
-            *wrap(note if self._marks.nuisance.calendar else "", 80),
+            "Seasons and trends also pass for clusters, so take one season at a time.",
         ]
 
 
@@ -100,8 +94,7 @@ def extremal_index(
     sizes = np.bincount(np.append(0, np.cumsum(times > steps)))
     theta = intervals_estimate(times) if run is None else 1 / sizes.mean()
     theta = min(1.0, float(theta * _gap_factor(line, sizes)))
-    marks = np.bincount(line.order[places], minlength=table.n)[None].astype(float)
-    return ExtremalIndex(theta, level, len(places), steps, replace(table, columns=marks))
+    return ExtremalIndex(theta, level, len(places), steps)
 
 
 def decluster(

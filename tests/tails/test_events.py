@@ -28,11 +28,8 @@ def test_scattered_gaps_do_not_raise_the_index(width, run):
     assert ht.extremal_index(holed, run=run).estimate == pytest.approx(whole, rel=0.1)
 
 
-def test_seasons_are_named():
-    days = pd.date_range("2000", periods=7_000)
-    noise = pd.Series(np.random.default_rng(SEED).standard_t(4, len(days)), days)
-    assert "time of year" in repr(ht.extremal_index(noise * (1 + 2 * (days.month < 4))))
-    assert "seasons" not in repr(ht.extremal_index(moving_maxima(3, 7_000).set_axis(days)))
+def test_the_display_warns_of_seasons():
+    assert "Seasons and trends" in repr(ht.extremal_index(moving_maxima(3)))
 
 
 def test_thresholds_and_events_are_per_unit():
