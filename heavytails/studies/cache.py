@@ -66,8 +66,7 @@ def fingerprint(thing: object) -> str:
     except (TypeError, AttributeError, pickle.PicklingError) as error:
         raise ValueError(
             f"The cache cannot tell when {thing!r} changes, because it cannot pickle all that this "
-            f"uses ({error}). Create such objects inside the function, keep imports outside it, "
-            "or use no cache."
+            f"uses ({error}). Create such objects inside the function, or use no cache."
         ) from error
     return sha256(_SOFTWARE + stream.getvalue()).hexdigest()
 
@@ -119,16 +118,22 @@ def _members(owner: type | ModuleType) -> dict[str, Any]:
 
 
 def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
-    """Yield the globals that code reads. Refuse code that finds objects in any other way."""
+    """Yield the globals that code reads, and the modules that it imports."""
+    stack = []
     for step in dis.get_instructions(code):
-        if isinstance(step.argval, CodeType):
-            yield from _named(step.argval, scope)
+        value = step.argval
+        if isinstance(value, CodeType):
+            yield from _named(value, scope)
         elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            if step.argval in ("globals", "eval", "exec"):
-                raise TypeError(f"whatever {step.argval} finds")
-            yield scope.get(step.argval)
-        elif step.opname == "IMPORT_NAME":
-            raise TypeError(f"what `import {step.argval}` finds inside a function")
+            if value in ("globals", "eval", "exec", "__import__"):
+                raise TypeError(f"whatever {value} finds")
+            yield scope.get(value)
+        elif "LOAD" in step.opname:
+            stack.append(value)
+        elif step.opname == "IMPORT_NAME":  # which we carry out as Python will
+            *_, level, names = stack
+            with suppress(ImportError):
+                yield __import__(value, scope, None, names, level)
 
 
 def _is_library(module: str | None) -> bool:

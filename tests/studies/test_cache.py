@@ -78,6 +78,9 @@ def test_without_a_seed_the_first_run_is_resumed(tmp_path):
         "class M:\n    def fit(self, d): return {}\nmethod = M().fit",
         "class M:\n    @staticmethod\n    def k(): return {}\ndef method(d): return M.k()",
         "import own\nown.f = lambda: {}\ndef method(d): return own.f()",
+        "import own\nown.f = lambda: {}\ndef method(d):\n    from own import f\n    return f()",
+        "def method(d):\n    from scipy import stats\n    return stats.t({})",
+        "def method(d):\n    try: import not_there\n    except ImportError: return {}",
         "import own\nown.K = {}\ndef method(d): return getattr(own, 'K')",
         "import numpy\nR = numpy.random.RandomState({})\ndef method(d): return R",
         "K = dict.fromkeys('ab'[::3 - 2 * {}])\ndef method(d): return list(K)",
@@ -165,14 +168,28 @@ def test_code_that_looks_up_names_at_run_time_is_refused():
         fingerprint(lambda data: globals()["pair"])
 
 
-def test_an_import_inside_a_function_is_refused():
-    def method(data):
-        from own import order
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import lab.random as random",
+        "from lab import random",
+        "from . import random",
+        "from .random import K",
+    ],
+)
+def test_an_edit_to_a_module_that_a_function_imports_is_seen(tmp_path, monkeypatch, statement):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab" / "__init__.py").write_text(f"def method(data):\n    {statement}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
-        return order(data)
+    def of(value):
+        (tmp_path / "lab" / "random.py").write_text(f"K = {value}")
+        found = fingerprint(__import__("lab").method)
+        del sys.modules["lab"], sys.modules["lab.random"]
+        return found
 
-    with pytest.raises(ValueError, match=r"`import own`.*keep imports outside"):
-        fingerprint(method)
+    assert of(1) == of(1) != of(2)
 
 
 def test_using_a_model_does_not_change_its_fingerprint():
