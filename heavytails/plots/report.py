@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from html import escape
 from itertools import repeat, takewhile
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from .._core.display import joined
+from .._core.display import joined, rounded
 from .._core.edges import LEANS_KEY, Edge
 from .._core.options import listed
 from .diagrams import kind_of
@@ -36,7 +37,7 @@ _WORDS = {
 }
 # An option, or a call.
 _PYTHON = re.compile(r"\w=(\W|\d|True|False|None)|\bht\.|\w\.\w+\(|\(data\b")
-_MOST_NAMED = 6  # links in a sentence
+_table = partial(pd.DataFrame.to_html, border=0, index=False, na_rep="", float_format=rounded)
 
 
 def report(result: Any, also: Any, title: str | None) -> str:
@@ -76,15 +77,14 @@ def _findings(result: Any, links: dict[Edge, str]) -> Iterable[str]:
         yield f"It estimates only an order, with causes first: {joined(result.order)}."
         return
     if known := [edge for edge in links if "knowledge" in links[edge]]:
-        yield f"These directions were supplied, and not tested: {_named(known)}."
+        yield f"These directions were supplied, and not tested: {listed(known, write=str)}."
     shown = [edge for edge in links if edge.kind == "directed" and edge not in known]
-    yield f"Links found: {len(links)}. The data show the direction of {_named(shown) or 'none'}."
+    yield (
+        f"Links found: {len(links)}. "
+        f"The data show the direction of {listed(shown, write=str) or 'none'}."
+    )
     if leaning := [edge for edge in links if edge.leans]:
-        yield f"They only lean to {_named(leaning)}. {LEANS_KEY}"
-
-
-def _named(edges: list[Edge]) -> str:
-    return listed(edges, _MOST_NAMED, str)
+        yield f"They only lean to {listed(leaning, write=str)}. {LEANS_KEY}"
 
 
 def _paragraphs(texts: Iterable[str]) -> str:
@@ -98,6 +98,8 @@ def _plain(note: str) -> str:
 
 
 def _answer(item: Any) -> str:
+    if isinstance(item, pd.DataFrame | pd.Series):
+        return _table(item.reset_index())
     title, *lines = str(item).split("\n")
     texts = [_plain(line) if line in getattr(item, "notes", ()) else line for line in lines]
     return f"<h3>{escape(title)}</h3>{_paragraphs(texts)}"
@@ -125,7 +127,7 @@ def _links(links: dict[Edge, str], results: Sequence[Any]) -> str:
     if results:
         shares = [f"{counts[_pair(edge)] / len(results):.0%}" for edge in links]
         table[f"Share of {len(results)} resamples"] = shares
-    return table.loc[:, table.any()].to_html(border=0, index=False) if links else ""
+    return _table(table.loc[:, table.any()]) if links else ""
 
 
 def _pair(edge: Edge) -> Edge:
@@ -143,4 +145,4 @@ def _checks(checks: Any) -> str:
     if not isinstance(checks, pd.DataFrame):
         return ""
     verdicts = checks.replace({"passed": {True: "passed", False: "FAILED"}})
-    return verdicts.rename(columns={"passed": "result"}).to_html(border=0, index=False)
+    return _table(verdicts.rename(columns={"passed": "result"}))

@@ -67,6 +67,13 @@ def test_an_effect_comes_with_its_interval_and_without_advice_on_python(data):
     assert "adjust=" not in page
 
 
+def test_a_table_is_added_as_a_table():
+    table = pd.DataFrame({"gain": [4630.2, np.nan]}, index=NAMES[:2])
+    for also in (table, [table["gain"]]):
+        cells = re.findall(r"<td>(.*)</td>", found().to_html(also=also))
+        assert list(map(unescape, cells[:4])) == ["<b>rain", "4,630", "河流", ""]
+
+
 def test_each_link_has_its_share_of_the_resamples(data):
     def other(_):
         edges = {"source": ["lake", "lake"], "target": [NAMES[2], NAMES[0]], "kind": "directed"}
