@@ -187,7 +187,7 @@ def test_warnings_and_errors_of_r_become_pythons(capfd):
         (lambda data: ht.r.ease(data.mask(data > 4, float("inf"))), "infinite"),
         (lambda data: ht.r.ease(data, tail="lower"), "Choose from 'upper', 'both'"),
         (lambda data: ht.r.fit_gpd(data, threshold=1), "one column"),
-        (lambda data: ht.r.fit_gpd(data["X1"], threshold=99), "no data above threshold"),
+        (lambda data: ht.r.fit_gpd(data["X1"], threshold=99), "there are 0"),
         (lambda data: ht.r.tau(data, "X1", "X2", given=[]), "at least one"),
         (lambda data: ht.r.lingam(pd.concat([data, data], axis=1)), "X4"),
     ],
