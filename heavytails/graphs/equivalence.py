@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 from typing import TypeVar
 
 from .._core.options import listed
@@ -110,9 +110,8 @@ def meek_rules(
     [('a', 'c'), ('b', 'c'), ('c', 'd')]
     """
     near = {a: set(skeleton[a]) for a in skeleton}
-    edges = {(a, b) for a in near for b in near[a]}
     found = {(a, b) for a, b in arrows}
-    if stray := found - edges:
+    if stray := [(a, b) for a, b in found if b not in near.get(a, ())]:
         raise ValueError(f"The arrow {listed(stray)} is not an edge of the skeleton.")
     unsure = set(map(tuple, ambiguous))
 
@@ -136,13 +135,16 @@ def meek_rules(
         return any(no_collider(c, a, d) for c, d in combinations(sides, 2))
 
     def rule_4(a: Node, b: Node) -> bool:
-        chains = ((c, d) for d in near[a] & near[b] if points(d, b) for c in near[a] & near[d])
-        return any(points(c, d) and no_collider(c, a, b) for c, d in chains)
+        parents = [d for d in near[a] & near[b] if points(d, b)]
+        return any(points(c, d) and no_collider(c, a, b) for d in parents for c in near[a])
 
     rules = [rule_1, rule_2, rule_3, rule_4] if knowledge else [rule_1, rule_2, rule_3]
-    earlier = None
-    while found != earlier:
-        earlier = set(found)
+    recent = set(found)
+    while recent:
+        earlier, recent = recent, set()
         for rule in rules:
-            found |= {edge for edge in edges - found if is_open(*edge) and rule(*edge)}
+            # A rule can newly direct a — b only if a is next to an end of a recent arrow.
+            tails = {a for end in chain(*earlier, *recent) for a in near[end]}
+            recent |= {(a, b) for a in tails for b in near[a] if is_open(a, b) and rule(a, b)}
+            found |= recent
     return found

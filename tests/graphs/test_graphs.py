@@ -63,7 +63,7 @@ def test_cpdag_equals_pcalgs_record(name):
 
 
 def test_an_arrow_travels_down_a_long_chain():
-    dag = nx.path_graph(200, nx.DiGraph)
+    dag = nx.path_graph(2_000, nx.DiGraph)
     assert not arcs(cpdag(dag), "directed")
     dag.add_edge("side", 1)
     assert arcs(cpdag(dag), "directed") == set(dag.edges)
