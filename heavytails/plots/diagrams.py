@@ -1,6 +1,6 @@
 """Causal graphs and causal orders."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from textwrap import fill
 from typing import Any
 from unicodedata import east_asian_width
@@ -8,17 +8,19 @@ from unicodedata import east_asian_width
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.font_manager import get_font_names
 from matplotlib.patches import FancyArrowPatch
 
 from .._core.edges import Edge, edges_of
-from .._core.options import check_choice
+from .._core.options import check_choice, check_count
 from .._core.support import Floats, Name, nx
-from .layout import arc, layers, least_bend, lines, normal, ring, stretched
+from .layout import Places, arc, layers, least_bend, lines, normal, ring, stretched
 from .style import COLOURS, axes, label, write
 
 _PAGE = np.full(2, 8.0)  # the inches that a new figure tries to keep within
 _MOST_IN_LAYERS = 45
+_MOST_ENCOUNTERS = 5_000  # of an edge with a node. With more, bends are slow and clear nothing.
 _CHINESE = {"Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei"}
 # For each kind of edge: its arrowheads, its colour, its line, and its words in the key.
 _STYLES = {
@@ -43,7 +45,8 @@ def graph(
     Undirected edges are blue, those that lean one way dashed green, bidirected ones red, and hidden
     variables dashed. A result that says which links lean gets a key. A result with only an order is
     drawn as a numbered list. A graph that is too dense for layers is drawn in a ring. More than 45
-    nodes stand in rows, like words on a page.
+    nodes stand in rows, like words on a page. Where nodes × edges exceeds 5,000, the lines are
+    straight and have no weights.
 
     Parameters
     ----------
@@ -85,7 +88,7 @@ def graph(
         if len(network.nodes & edge[:2]) == 2  # two different ends, both in the picture
     }
 
-    count = len(network)
+    count = check_count("The number of nodes", len(network), 1)
     if count > _MOST_IN_LAYERS or not shown:
         layout = lines
     else:  # past about 1.7 edges for each node, layers hide more than they show
@@ -94,7 +97,7 @@ def graph(
     texts = {v: _wrapped(str(v)) if layout is ring else str(v) for v in network}
     cell = _cell(texts.values()) * font / 72
     natural = layout(network, cell, _PAGE if ax is None else _inches(ax))
-    least = 6, np.interp(len(shown), (0, 5, 20), (1, 2.8, 4.5))  # the arrows need room too
+    least = 6, np.interp(len(shown), (0, 5, 20, 100), (1, 2.8, 4.5, 8))  # the arrows need room too
     ax = axes(ax, np.maximum(np.ptp([*natural.values()], axis=0) + cell, least))
     size = _inches(ax)
     right, top = size / 2
@@ -107,7 +110,11 @@ def graph(
         v: _box(ax, texts[v], places[v], font, hidden, v in marked)
         for v, hidden in network.nodes(data="hidden")
     }
-    width = np.interp(len(shown), (40, 200), (1.2, 0.25))  # so that names show through many lines
+    if keyed and shown:
+        _key(ax, shown.values())
+    if count * len(shown) > _MOST_ENCOUNTERS:
+        return _straight(ax, shown.values(), places)
+    width = 1.2 if len(shown) < 50 else 0.7
     for (u, v, kind), edge in shown.items():
         start, end = places[u], places[v]
         others = [places[w] for w in network if w not in (u, v)]
@@ -116,8 +123,6 @@ def graph(
         arrow(ax, edge, start, end, bend, patchA=boxes[u], patchB=boxes[v], linewidth=width)
         if weights and np.isfinite(edge.weight):
             _weight(ax, edge.weight, start, end, bend)
-    if keyed and shown:
-        _key(ax, shown.values())
     return ax
 
 
@@ -145,6 +150,27 @@ def kind_of(edge: Edge) -> str:
     return "leaning" if edge.leans else edge.kind
 
 
+def _straight(ax: Axes, edges: Collection[Edge], places: Places) -> Axes:
+    """Draw many edges at once behind the nodes, with their heads part of the way along."""
+    segments = [(places[edge.source], places[edge.target]) for edge in edges]
+    colours = [COLOURS[_STYLES[kind_of(edge)][1]] for edge in edges]
+    ax.add_collection(LineCollection(segments, color=colours, linewidth=0.4, alpha=0.5))
+    start, end = np.stack(segments, axis=2)
+    steps = (end - start) * [edge.kind == "directed" for edge in edges]
+    ax.quiver(
+        *start,
+        *steps,
+        units="xy",
+        scale=1.7,
+        width=0.004,
+        headwidth=14,
+        headlength=16,
+        headaxislength=14,
+        alpha=0.5,
+    )
+    return ax
+
+
 def _key(ax: Axes, edges: Iterable[Edge]) -> None:
     """Explain below a graph the kinds of edge that it has."""
     for kind in sorted(set(map(kind_of, edges))):
@@ -166,7 +192,7 @@ def _cell(texts: Iterable[str]) -> Floats:
     """Guess the room for the widest box, in font sizes. Chinese letters are twice as wide."""
     rows = "\n".join(texts).split("\n")
     letters = max(sum(1 + (east_asian_width(c) == "W") for c in row) for row in rows)
-    return np.array([0.6 * letters + 3, 4.6])
+    return np.array([0.6 * letters + 3, 5.2])
 
 
 def _box(ax: Axes, text: str, at: Floats, font: float, hidden: bool, marked: bool) -> Any:
@@ -183,7 +209,10 @@ def _box(ax: Axes, text: str, at: Floats, font: float, hidden: bool, marked: boo
 
 def _weight(ax: Axes, weight: float, start: Floats, end: Floats, bend: float) -> None:
     """Write a weight beside its line, which would otherwise swallow a minus sign."""
-    # Outside a bend. For a straight line, the side to which other lines bend last.
-    side = np.sign(bend or -1) * normal(start, end) / np.linalg.norm(end - start)
-    at = arc(start, end, bend, 0.5) + side * (0.2, 0.12)
+    # Outside a bend, or else above the line, or else to the right of a line that runs down.
+    side = (
+        np.sign(bend or (start - end)[0] or -1) * normal(start, end) / np.linalg.norm(end - start)
+    )
+    # The figure's layout may yet widen the axes, and that deepens a bend.
+    at = arc(start, end, 1.15 * bend, 0.5) + side * (0.2, 0.12)
     write(ax, at, f"{weight:.2g}".replace("-", "−"), size=8, zorder=5)

@@ -46,7 +46,7 @@ def lagged_graph(result: Result, *, ax: Axes | None = None) -> Axes:
     for edge in edges:
         start = lags.index(edge.lag), names.index(edge.source)
         end = lags.index(0), names.index(edge.target)
-        bend = 0 if edge.lag == 1 else -0.24  # to pass the dots in between
+        bend = -0.09 if edge.lag else -0.3  # to pass the dots in between
         patch = arrow(ax, edge, start, end, bend, shrinkA=6, shrinkB=6)
         if edge.weight < 0:
             patch.set_linestyle("--")

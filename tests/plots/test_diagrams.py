@@ -69,6 +69,23 @@ def test_every_node_gets_a_place_of_its_own_on_the_given_axes(model):
     assert len({text.get_position() for text in ax.texts}) == count
 
 
+def test_thousands_of_edges_are_drawn_at_once_and_only_arrows_have_heads():
+    graph = nx.DiGraph(nx.gnm_random_graph(300, 3_000, seed=0).edges)
+    nx.set_edge_attributes(graph, dict.fromkeys(list(graph.edges)[:500], "undirected"), "kind")
+    ax = ht.plots.graph(graph)
+    lines, heads = ax.collections
+    places = {int(text.get_text()): text.get_position() for text in ax.texts}
+    assert np.allclose(lines.get_segments(), [(places[a], places[b]) for a, b in graph.edges])
+    assert np.hypot(heads.U, heads.V).astype(bool).tolist() == [False] * 500 + [True] * 2_500
+    assert not ax.patches
+
+
+def test_one_node_is_drawn_and_none_is_refused():
+    assert len(ht.plots.graph(nx.empty_graph(1)).texts) == 1
+    with pytest.raises(ValueError, match="number of nodes"):
+        ht.plots.graph(nx.DiGraph())
+
+
 def test_names_stay_text_in_heat_maps_and_sliders():
     names = ["$x^{$", "</script><b>"]
     ax = ht.plots.heatmap(pd.DataFrame(np.eye(2), index=names, columns=names))
