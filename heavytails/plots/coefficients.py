@@ -166,7 +166,7 @@ def chi(data: Data, x: Name, y: Name, *, tail: str = "upper", ax: Axes | None = 
     Axes
     """
     table = check_pair(data, x, y, None, tail, None, 0)[0].table
-    counts = np.unique(2 * np.geomspace(min(5, table.n / 8), table.n / 4, 20, dtype=int))
+    counts = 2 * np.geomspace(min(5, table.n / 8), table.n / 4, 20, dtype=int)
     fits = [tail_dependence(table, k=k, tail=tail) for k in counts]
     curves = np.array([(fit.estimate, fit.low, fit.high) for fit in fits])[..., 0, 1]
     q = 1 - counts / table.n

@@ -15,7 +15,7 @@ from matplotlib.patches import FancyArrowPatch
 from .._core.edges import Edge, edges_of
 from .._core.options import check_choice, check_count
 from .._core.support import Floats, Name, nx
-from .layout import Places, arc, layers, least_bend, lines, normal, ring, stretched
+from .layout import arc, layers, least_bend, lines, normal, ring, stretched
 from .style import COLOURS, axes, label, write
 
 _PAGE = np.full(2, 8.0)  # the inches that a new figure tries to keep within
@@ -69,9 +69,12 @@ def graph(
     """
     if not hasattr(model, "to_networkx"):
         network = model if isinstance(model, nx.Graph) else model.graph
-        edges, keyed = edges_of(network), False
+        edges = edges_of(network)
+        keyed = False
     elif model.edges is not None:
-        network, edges, keyed = model.to_networkx(), model._edge_list(), "leans" in model.edges
+        network = model.to_networkx()
+        edges = model._edge_list()
+        keyed = "leans" in model.edges
     else:
         numbered = [f"{i}. {name}" for i, name in enumerate(model.order, 1)]
         ax = graph(nx.empty_graph(numbered), ax=ax)
@@ -89,19 +92,20 @@ def graph(
     }
 
     count = check_count("The number of nodes", len(network), 1)
+    links = len(shown)
     if count > _MOST_IN_LAYERS or not shown:
         layout = lines
     else:  # past about 1.7 edges for each node, layers hide more than they show
-        layout = ring if len(shown) > max(1.7 * count, 15) else layers
+        layout = ring if links > max(1.7 * count, 15) else layers
     font = np.interp(count, (8, 16), (10, 7.5))  # in points, smaller for more nodes
     texts = {v: _wrapped(str(v)) if layout is ring else str(v) for v in network}
     cell = _cell(texts.values()) * font / 72
     natural = layout(network, cell, _PAGE if ax is None else _inches(ax))
-    least = 6, np.interp(len(shown), (0, 5, 20, 100), (1, 2.8, 4.5, 8))  # the arrows need room too
+    least = 6, np.interp(links, (0, 5, 20, 100), (1, 2.8, 4.5, 8))  # the arrows need room too
     ax = axes(ax, np.maximum(np.ptp([*natural.values()], axis=0) + cell, least))
     size = _inches(ax)
     right, top = size / 2
-    ax.set(xlim=(-right, right), ylim=(-top, top))
+    ax.axis((-right, right, -top, top))
     ax.set_axis_off()
     # Leave half a cell round the edge, but at most 12% of a small panel.
     places = stretched(pos or natural, np.maximum(size - cell, 0.76 * size))
@@ -112,11 +116,12 @@ def graph(
     }
     if keyed and shown:
         _key(ax, shown.values())
-    if count * len(shown) > _MOST_ENCOUNTERS:
+    if count * links > _MOST_ENCOUNTERS:
         return _straight(ax, shown.values(), places)
-    width = 1.2 if len(shown) < 50 else 0.7
+    width = 1.2 if links < 50 else 0.7
     for (u, v, kind), edge in shown.items():
-        start, end = places[u], places[v]
+        start = places[u]
+        end = places[v]
         others = [places[w] for w in network if w not in (u, v)]
         curved = kind == "bidirected" or (v, u, kind) in shown
         bend = least_bend(start, end, others, cell, size, curved)
@@ -150,7 +155,7 @@ def kind_of(edge: Edge) -> str:
     return "leaning" if edge.leans else edge.kind
 
 
-def _straight(ax: Axes, edges: Collection[Edge], places: Places) -> Axes:
+def _straight(ax: Axes, edges: Collection[Edge], places: Mapping[Name, Floats]) -> Axes:
     """Draw many edges at once behind the nodes, with their heads part of the way along."""
     segments = [(places[edge.source], places[edge.target]) for edge in edges]
     colours = [COLOURS[_STYLES[kind_of(edge)][1]] for edge in edges]

@@ -5,6 +5,7 @@ it, and `size` is the width and height of the page.
 """
 
 from collections.abc import Mapping
+from math import tau
 from statistics import fmean
 
 import numpy as np
@@ -63,8 +64,8 @@ def layers(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
 
 def ring(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
     """Place the nodes round a circle from its top, so that no straight edge crosses one."""
-    radius = len(graph) * cell[0] / (2 * np.pi)
-    return nx.shell_layout(causes_first(graph), rotate=np.pi / 2, scale=radius)
+    radius = len(graph) * cell[0] / tau
+    return nx.shell_layout(causes_first(graph), rotate=tau / 4, scale=radius)
 
 
 def lines(graph: nx.Graph, cell: Floats, size: Floats) -> Places:
@@ -102,4 +103,4 @@ def least_bend(
         overlap = np.maximum(_CLEARANCE - cdist(points / cell, centres), 0)
         return np.any(abs(points) > size / 2), round(np.sum(overlap**2), 1)
 
-    return min(_BENDS[3:] if curved else _BENDS, key=intrusion)
+    return min(_BENDS[5:] if curved else _BENDS, key=intrusion)

@@ -107,9 +107,10 @@ def _answer(item: Any) -> str:
 
 def _picture(result: Any) -> str:
     picture = io.BytesIO()
-    with warnings.catch_warnings(), plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
-        # The browser draws the text.
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
+    with (
+        plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}),  # the browser draws the text,
+        warnings.catch_warnings(action="ignore"),  # so glyphs that matplotlib lacks do not matter
+    ):
         figure = result.plot().figure
         figure.savefig(picture, format="svg", metadata={"Date": None}, bbox_inches="tight")
     plt.close(figure)

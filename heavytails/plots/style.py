@@ -25,7 +25,6 @@ GUIDE: dict[str, Any] = {"color": COLOURS["grey"], "linewidth": 1}  # for lines 
 def use_style() -> None:
     """Give every later matplotlib figure the book's colours, sizes and fonts."""
     plt.style.use(Path(__file__).with_name("book.mplstyle"))
-    plt.rc("axes", prop_cycle=plt.cycler(color=COLOURS.values()))
 
 
 def axes(ax: Axes | None, size: ArrayLike | None = None) -> Axes:

@@ -41,7 +41,7 @@ def survival(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax)
     for name, top in _descending(x, tail, positive=True):
-        shown = top[_thinned(1, int(np.sum(top > 0))) - 1]
+        shown = top[_thinned(1, len(top[top > 0])) - 1]
         share = np.searchsorted(-top, -shown, side="right") / len(top)
         ax.loglog(shown, share, ".", markersize=3, label=name)
     return finish(ax, xlabel=_QUANTITY[tail], ylabel="share at or above")
@@ -91,7 +91,7 @@ def hill(x: Data, *, tail: str = "upper", ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax)
     for name, top in _descending(x, tail, positive=True):
-        k = _thinned(_FEWEST, max(_FEWEST, int(np.sum(top > 0)) // 2))
+        k = _thinned(_FEWEST, max(_FEWEST, len(top[top > 0]) // 2))
         logs = np.log(largest(top, k[-1]))
         index = 1 / (logs.cumsum()[k - 1] / k - logs[k])
         band(ax, k, index, *index / k * scipy.stats.gamma.interval(0.95, k), label=name)
@@ -149,13 +149,19 @@ def return_levels(
     -------
     Axes
     """
-    if isinstance(fit, GPDFit):
-        values, record, unit = fit.threshold + fit.excesses, fit.record_years(per_year), "years"
-        options = {"per_year": per_year}
-    elif isinstance(fit, GEVFit):
-        values, record, unit, options = fit.maxima, len(fit.maxima) + 1, "blocks", {}
-    else:
-        raise TypeError("return_levels draws a fit: pass it the result of fit_gpd or fit_gev.")
+    match fit:
+        case GPDFit():
+            values = fit.threshold + fit.excesses
+            record = fit.record_years(per_year)
+            unit = "years"
+            options = {"per_year": per_year}
+        case GEVFit():
+            values = fit.maxima
+            record = len(values) + 1
+            unit = "blocks"
+            options = {}
+        case _:
+            raise TypeError("return_levels draws a fit: pass it the result of fit_gpd or fit_gev.")
     periods = record / np.arange(len(values), 0, -1)
     levels = fit.return_level(np.geomspace(periods[1], 10 * record, 20), **options)
     ax = axes(ax)

@@ -86,6 +86,12 @@ def test_one_node_is_drawn_and_none_is_refused():
         ht.plots.graph(nx.DiGraph())
 
 
+def test_the_style_has_the_palette():
+    with plt.rc_context():
+        ht.plots.use_style()
+        assert plt.rcParams["axes.prop_cycle"].by_key()["color"] == [*ht.plots.COLOURS.values()]
+
+
 def test_names_stay_text_in_heat_maps_and_sliders():
     names = ["$x^{$", "</script><b>"]
     ax = ht.plots.heatmap(pd.DataFrame(np.eye(2), index=names, columns=names))
