@@ -13,14 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core.options import check_choice, listed
+from .._core.options import check_choice, check_level, listed
 from .._core.result import edge_table
 from .._core.support import Floats, Ints, Name, nx
 from .._core.table import Data, check_table
 from ..graphs.mixed import check_dag
-from .answers import RResult, Source, ask
+from .answers import Answer, RResult, Source, ask
 
-_LEFT, _RIGHT = " o<-", " o>-"  # pcalg's PAG marks: 1 is a circle, 2 an arrowhead, 3 a tail
+# pcalg's PAG marks: 1 is a circle, 2 an arrowhead, 3 a tail.
+_LEFT = " o<-"
+_RIGHT = " o>-"
 
 
 def positions(names: Sequence[Name], a: Name, b: Name, given: Any) -> list[Ints]:
@@ -50,14 +52,17 @@ def search(
 
 def result(names: Sequence[Name], source: Source, **settings: object) -> RResult:
     """Report R's order, CPDAG or weights, under the name of the function that was called."""
-    raw, order, edges = source.raw, None, None
-    if "order" in raw:
-        order = tuple(names[int(at) - 1] for at in raw["order"])
-    elif "weights" in raw:
-        edges = edge_table(names, raw["weights"].T, bidirected=raw.get("correlations"))
-    else:  # In a CPDAG, 1 both ways is an undirected edge, and 2 is a conflict, drawn ↔.
-        arcs, conflicts = raw["cpdag"].T == 1, raw["cpdag"] == 2
-        edges = edge_table(names, arcs & ~arcs.T, undirected=arcs & arcs.T, bidirected=conflicts)
+    order = edges = None
+    match source.raw:
+        case {"order": places}:
+            order = tuple(names[int(at) - 1] for at in places)
+        case {"weights": weights}:
+            edges = edge_table(names, weights.T, bidirected=source.raw.get("correlations"))
+        case {"cpdag": marks}:  # 1 both ways is an undirected edge, and 2 is a conflict, drawn ↔
+            arcs = marks.T == 1
+            edges = edge_table(
+                names, arcs & ~arcs.T, undirected=arcs & arcs.T, bidirected=marks == 2
+            )
     return RResult(
         order=order,
         edges=edges,
@@ -69,14 +74,17 @@ def result(names: Sequence[Name], source: Source, **settings: object) -> RResult
     )
 
 
-def pag_edges(names: Sequence[Name], source: Source) -> pd.DataFrame:
-    """Read a PAG, whose entry [i, j] is the mark at j, and sort its edges by name."""
+def pag_search(function: str, data: Data, alpha: float) -> Answer[pd.DataFrame]:
+    """Have pcalg find a PAG, whose entry [i, j] is the mark at j, and list its edges by name."""
+    table = check_table(data, regresses=True)
+    source = ask("pcalg", function, x=table.columns.T, alpha=check_level("alpha", alpha))
     marks = source.raw["pag"].astype(int)
-    heads, by_name = marks == 2, np.argsort(list(map(str, names)))
+    heads = marks == 2
+    by_name = sorted(enumerate(table.names), key=lambda column: str(column[1]))
     rows = [
-        (names[i], f"{_LEFT[marks[j, i]]}-{_RIGHT[marks[i, j]]}", names[j])
-        for (left, i), (right, j) in permutations(enumerate(by_name), 2)
+        (a, f"{_LEFT[marks[j, i]]}-{_RIGHT[marks[i, j]]}", b)
+        for (i, a), (j, b) in permutations(by_name, 2)
         # A lone arrowhead goes on the right, and otherwise the later name does.
-        if marks[i, j] and (heads[j, i], left) < (heads[i, j], right)
+        if marks[i, j] and (heads[j, i], str(a)) < (heads[i, j], str(b))
     ]
-    return pd.DataFrame(rows, columns=["source", "edge", "target"], dtype=object)
+    return Answer(pd.DataFrame(rows, columns=["source", "edge", "target"], dtype=object), source)

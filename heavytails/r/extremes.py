@@ -34,7 +34,7 @@ def fit_gpd(x: ArrayLike, *, threshold: float, package: str = "evd") -> Answer[p
     """
     check_choice("package", package, ("evd", "extRemes"))
     values = check_column(x).columns[0]
-    if (above := sum(values > threshold)) < 3:
+    if (above := (values > threshold).sum()) < 3:
         raise ValueError(f"A fit needs 3 values above the threshold, but there are {above}.")
     source = ask(package, "fit_gpd", x=values, threshold=float(threshold))
     labels = ["scale", "shape", "scale_se", "shape_se", "log_likelihood"]

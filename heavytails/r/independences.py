@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._core.options import check_choice, check_level
 from .._core.support import Name, nx
-from .._core.table import Data, check_table
+from .._core.table import Data
 from . import convert
 from .answers import Answer, RResult, ask
 
@@ -64,7 +64,8 @@ def dsep(
     check_choice("package", package, _GRAPH_PACKAGES)
     names, dag = convert.dag_matrix(graph)
     queries = list(queries)
-    pairs, given = np.empty((len(queries), 2)), np.zeros((len(queries), len(names)))
+    pairs = np.empty((len(queries), 2))
+    given = np.zeros((len(queries), len(names)))
     for row, query in enumerate(queries):
         pairs[row], held = convert.positions(names, *query)
         given[row, held - 1] = 1
@@ -134,7 +135,7 @@ def fci(data: Data, *, alpha: float = 0.01) -> Answer[pd.DataFrame]:
     Answer
         Its ``value`` has a row for each edge of the PAG.
     """
-    return _pag_search("fci", data, alpha)
+    return convert.pag_search("fci", data, alpha)
 
 
 def rfci(data: Data, *, alpha: float = 0.01) -> Answer[pd.DataFrame]:
@@ -155,10 +156,4 @@ def rfci(data: Data, *, alpha: float = 0.01) -> Answer[pd.DataFrame]:
       source edge target
     2     X3  <->     X4
     """
-    return _pag_search("rfci", data, alpha)
-
-
-def _pag_search(function: str, data: Data, alpha: float) -> Answer[pd.DataFrame]:
-    table = check_table(data, regresses=True)
-    source = ask("pcalg", function, x=table.columns.T, alpha=check_level("alpha", alpha))
-    return Answer(convert.pag_edges(table.names, source), source)
+    return convert.pag_search("rfci", data, alpha)

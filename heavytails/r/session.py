@@ -1,6 +1,5 @@
 """Start R, find its packages, and call the functions of ``calls.R`` with values."""
 
-import importlib
 import warnings
 from functools import cache
 from pathlib import Path
@@ -47,14 +46,15 @@ def installed(package: str) -> bool:
 
 def require(package: str, *, load: bool = True) -> str:
     """Return the version of an R package, or explain how to get it."""
-    found = call("base", "find", name=package, load=load)
-    if "version" in found:
-        return found["version"][0]
-    advice = _ADVICE.get(package, f"Install it in R with: install.packages({package!r})")
-    raise MissingRError(
-        f"R {found['r'][0]} was found at {found['home'][0]}, but it cannot load the "
-        f"package {package!r} ({found['reason'][0]}). {advice}"
-    )
+    match call("base", "find", name=package, load=load):
+        case {"r": [release], "home": [home], "reason": [reason]}:
+            advice = _ADVICE.get(package, f"Install it in R with: install.packages({package!r})")
+            raise MissingRError(
+                f"R {release} was found at {home}, but it cannot load the "
+                f"package {package!r} ({reason}). {advice}"
+            )
+        case found:
+            return found["version"][0]
 
 
 def call(package: str, function: str, /, **arguments: Any) -> dict[str, Any]:
@@ -76,7 +76,8 @@ def call(package: str, function: str, /, **arguments: Any) -> dict[str, Any]:
 def _start() -> tuple[Any, Any]:
     """Return rpy2's low-level interface, which has no global converters, and our R entry."""
     try:
-        r = importlib.import_module("rpy2.rinterface")
+        import rpy2.rinterface as r
+
         r.initr()
     except (ImportError, OSError, RuntimeError, ValueError) as error:  # all mean "no R" in rpy2
         raise MissingRError(
@@ -98,10 +99,11 @@ def _to_r(r: Any, value: Any) -> Any:
 
 
 def _from_r(r: Any, value: Any) -> Any:
-    if isinstance(value, r.ListSexpVector):
-        return {name: _from_r(r, item) for name, item in zip(value.names, value, strict=True)}
-    if isinstance(value, r.StrSexpVector):
-        return [None if item is r.NA_Character else item for item in value]
-    if isinstance(value, r.FloatSexpVector):  # R's NA is a kind of NaN that makes NumPy warn
-        return np.where(np.isnan(value), np.nan, value)
+    match value:
+        case r.ListSexpVector():
+            return {name: _from_r(r, item) for name, item in zip(value.names, value, strict=True)}
+        case r.StrSexpVector():
+            return [None if item is r.NA_Character else item for item in value]
+        case r.FloatSexpVector():  # R's NA is a kind of NaN that makes NumPy warn
+            return np.where(np.isnan(value), np.nan, value)
     return np.array(value, dtype=int)
