@@ -8,11 +8,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-import lazy_loader
+import pooch
 
 from .._core.options import check_choice
-
-pooch = lazy_loader.load("pooch")
 
 _PATIENCE = 30  # seconds without a byte from the server
 
@@ -85,7 +83,8 @@ def download(name: str) -> Path:
         wrong hash. No part of a failed download is kept.
     """
     check_choice("name", name, FILES)
-    (url, sha256), folder = FILES[name], cache_folder()
+    url, sha256 = FILES[name]
+    folder = cache_folder()
     downloader = pooch.HTTPDownloader(timeout=_PATIENCE)
     try:
         return Path(pooch.retrieve(url, sha256, name, folder, downloader=downloader))

@@ -30,9 +30,7 @@ def tiered_table(name: str) -> Dataset:
     """
     check_choice("name", name, TIERED_TABLES)
     entry = CATALOGUE["tiered"][name]
-    data = pd.read_csv(download(entry["file"]), sep="\t")
-    if name == "galton":
-        data = data.set_index("family")
+    data = pd.read_csv(download(entry["file"]), sep="\t", index_col=entry.get("index"))
     if name == "forest_fires":
         dates = pd.to_datetime({part: data.pop(part) for part in ("year", "month", "day")})
         data = data.set_index(["Region", dates.rename("date")])
@@ -56,7 +54,8 @@ def tuebingen() -> dict[int, Dataset]:
     dict of int to Dataset
         Each pair under its number in the collection.
     """
-    pairs, listing = {}, np.loadtxt(download("tuebingen/pairmeta.txt")).tolist()
+    listing = np.loadtxt(download("tuebingen/pairmeta.txt")).tolist()
+    pairs = {}
     for number, (_, cause, *_, weight) in enumerate(progress(listing, "Tübingen pairs"), start=1):
         if (file := f"tuebingen/pair{number:04}.txt") in FILES:
             pairs[number] = described(

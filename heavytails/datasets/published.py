@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import lazy_loader
 import numpy as np
 import pandas as pd
 
 from .._core.options import check_choice
 from .dataset import CATALOGUE, Dataset, described, renamed
 from .downloads import download
-
-rdata = lazy_loader.load("rdata")
 
 
 def danube(*, daily: bool = False) -> Dataset:
@@ -32,7 +29,8 @@ def danube(*, daily: bool = False) -> Dataset:
     Dataset
         The flows, with the river network as ``truth``.
     """
-    raw, starts = _read_rda("danube"), CATALOGUE["danube_starts"]
+    raw = _read_rda("danube")
+    starts = CATALOGUE["danube_starts"]
     names = list(starts)
     if daily:
         series = {
@@ -73,18 +71,18 @@ def severn(gauge: str | None = None) -> Dataset:
     gauges = pd.DataFrame.from_dict(CATALOGUE["severn_gauges"], orient="index")
     check_choice("gauge", gauge, [None, *gauges.index])
     raw = _read_rda("Severn")["BasinsObs"]
-    records = {name: raw[code].to_numpy(float) for name, code in gauges.pop("code").items()}
-    days = pd.to_datetime(records["Bewdley"][:, 0], unit="s").rename("date")
-    if gauge is not None:
-        data = pd.DataFrame(records[gauge][:, 1:], days, ["rain", "evaporation", "flow"])
-        return described(
-            data,
-            about="The Severn basin, daily, in mm over each catchment's area. Rain and potential "
-            f"evaporation in the catchment of {gauge}, and its flow.",
-            **CATALOGUE["severn_catchment"],
-        )
-    data = pd.DataFrame({name: record[:, 3] for name, record in records.items()}, days)
-    return described(data, variables=gauges, **CATALOGUE["severn_flows"])
+    records = pd.concat(
+        {name: raw[code].set_index("DatesR") for name, code in gauges.pop("code").items()}, axis=1
+    ).rename_axis("date")
+    if gauge is None:
+        flows = records.xs("discharge_spec", axis=1, level=1)
+        return described(flows, variables=gauges, **CATALOGUE["severn_flows"])
+    return described(
+        records[gauge],
+        about="The Severn basin, daily, in mm over each catchment's area. Rain and potential "
+        f"evaporation in the catchment of {gauge}, and its flow.",
+        **CATALOGUE["severn_catchment"],
+    )
 
 
 def swiss_franc() -> Dataset:
@@ -114,7 +112,13 @@ def grassland() -> Dataset:
 
 
 def _read_rda(name: str) -> Any:
-    """Read the object that an R file is named after. Times stay seconds since 1970."""
+    """Read the object that an R file is named after."""
+    import rdata  # here, since it is slow to load
+
     known = rdata.conversion.DEFAULT_CLASS_MAP
-    classes = {**known, "tbl_df": known["data.frame"], "POSIXct": lambda seconds, _: seconds}
+    classes = {
+        **known,
+        "tbl_df": known["data.frame"],
+        "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s"),
+    }
     return rdata.read_rda(download(f"{name}.rda"), constructor_dict=classes)[name]

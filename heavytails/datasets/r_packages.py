@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-import heavytails
-
+from ..r.data import dataset
 from .dataset import CATALOGUE, Dataset, described
 
 
@@ -24,7 +23,7 @@ def sachs() -> Dataset:
     >>> ht.datasets.sachs().data.loc["baseline"].shape
     (853, 11)
     """
-    raw = heavytails.r.dataset("gss", "Sachs")
+    raw = dataset("gss", "Sachs")
     condition = raw["grp"].astype(str).map(CATALOGUE["sachs_conditions"])
     raw.index = pd.MultiIndex.from_arrays([condition, raw.index], names=["condition", "cell"])
     return described(raw, **CATALOGUE["sachs"])
@@ -47,7 +46,7 @@ def ice_river() -> Dataset:
     >>> list(ht.datasets.ice_river().truth.successors("rain"))
     ['vatnsdalsa', 'jokulsa']
     """
-    raw = heavytails.r.dataset("tseries", "ice.river")
+    raw = dataset("tseries", "ice.river")
     raw.index = pd.date_range("1972-01-01", "1974-12-31", name="date")
     return described(raw, **CATALOGUE["ice_river"])
 
@@ -60,7 +59,7 @@ def fox_river() -> Dataset:
     Dataset
         One row for each year.
     """
-    raw = heavytails.r.dataset("evd", "fox")
+    raw = dataset("evd", "fox")
     raw.index = pd.RangeIndex(1918, 1951, name="year")
     return described(raw, **CATALOGUE["fox_river"])
 
@@ -73,7 +72,7 @@ def insurance_claims() -> Dataset:
     Dataset
         One row for each claim.
     """
-    raw = heavytails.r.dataset("evd", "lossalae").reset_index(drop=True)
+    raw = dataset("evd", "lossalae").reset_index(drop=True)
     return described(raw, **CATALOGUE["insurance_claims"])
 
 
@@ -87,5 +86,5 @@ def stock_indices() -> Dataset:
     Dataset
         One row for each trading day.
     """
-    raw = heavytails.r.dataset("datasets", "EuStockMarkets")
+    raw = dataset("datasets", "EuStockMarkets")
     return described(raw.reset_index(drop=True).rename_axis("day"), **CATALOGUE["stock_indices"])
