@@ -128,14 +128,14 @@ def meek_rules(
         return any(points(c, a) and no_collider(c, a, b) for c in near[a])
 
     def rule_2(a: Node, b: Node) -> bool:
-        return any(points(a, c) and points(c, b) for c in near[a] & near[b])
+        return any(points(a, c) and points(c, b) for c in near[a])
 
     def rule_3(a: Node, b: Node) -> bool:
-        sides = [c for c in near[a] & near[b] if is_open(a, c) and points(c, b)]
+        sides = [c for c in near[a] if is_open(a, c) and points(c, b)]
         return any(no_collider(c, a, d) for c, d in combinations(sides, 2))
 
     def rule_4(a: Node, b: Node) -> bool:
-        parents = [d for d in near[a] & near[b] if points(d, b)]
+        parents = [d for d in near[a] if points(d, b)]
         return any(points(c, d) and no_collider(c, a, b) for d in parents for c in near[a])
 
     rules = [rule_1, rule_2, rule_3, rule_4] if knowledge else [rule_1, rule_2, rule_3]

@@ -6,6 +6,7 @@ The truth is a mixed graph (see `heavytails.graphs`), such as `LinearSEM.graph`.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -148,7 +149,8 @@ def edge_scores(result: Result | nx.DiGraph, truth: nx.DiGraph) -> dict[str, flo
             raise ValueError(f"{result.method} finds only an order, so it has no edges to score.")
         result = result.to_networkx()
     lags = bool(nx.get_edge_attributes(truth, "lag"))
-    found, true = _marks(result, lags), _marks(truth, lags)
+    found = _marks(result, lags)
+    true = _marks(truth, lags)
     wrong_pairs = {(ends if lag else frozenset(ends), lag) for ends, _, lag in found ^ true}
     found, true = ({edge for edge in marks if edge[1] == "directed"} for marks in (found, true))
     hits = len(found & true)
@@ -183,7 +185,7 @@ def _precedes(order: Sequence[Name] | None, names: Sequence[Name]) -> Bools:
     """Mark [i, j] where the order puts the i-th name before the j-th."""
     if order is None:
         raise ValueError("The method left the order open, so there is no order to score.")
-    if len(order) != len(names) or set(order) != set(names):
+    if Counter(order) != Counter(names):
         raise ValueError(f"The order must name each of {listed(names)} once, not {listed(order)}.")
     positions = list(map(list(order).index, names))
     return np.less.outer(positions, positions)

@@ -28,6 +28,17 @@ Folder = str | os.PathLike[str]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIBRARIES = (str(_PACKAGE) + os.sep, sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+# What code does, as against where it was written.
+_CODE = (
+    "co_code",
+    "co_consts",
+    "co_exceptiontable",
+    "co_flags",
+    "co_names",
+    "co_varnames",
+    "co_freevars",
+    "co_argcount",
+)
 
 # Read on import, so that it describes the code that runs even if files are changed later.
 _SOFTWARE = sha256(
@@ -89,8 +100,7 @@ def _parts(thing: Any) -> Any:
     """Return what stands for an object that pickle would refuse, or would save by name alone."""
     match thing:
         case CodeType():
-            names = thing.co_names, thing.co_varnames, thing.co_freevars, thing.co_argcount
-            return thing.co_code, thing.co_consts, thing.co_exceptiontable, thing.co_flags, names
+            return [getattr(thing, part) for part in _CODE]
         case FunctionType():
             closure = [cell.cell_contents for cell in thing.__closure__ or ()]
             if _is_library(thing.__globals__.get("__name__")):
@@ -119,21 +129,21 @@ def _members(owner: type | ModuleType) -> dict[str, Any]:
 
 def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
     """Yield the globals that code reads, and the modules that it imports."""
-    stack = []
+    constants = []
     for step in dis.get_instructions(code):
-        value = step.argval
-        if isinstance(value, CodeType):
-            yield from _named(value, scope)
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            if value in ("globals", "eval", "exec", "__import__"):
-                raise TypeError(f"whatever {value} finds")
-            yield scope.get(value)
-        elif "LOAD" in step.opname:
-            stack.append(value)
-        elif step.opname == "IMPORT_NAME":  # which we carry out as Python will
-            *_, level, names = stack
-            with suppress(ImportError):
-                yield __import__(value, scope, None, names, level)
+        match step.opname, step.argval:
+            case _, CodeType() as inner:
+                yield from _named(inner, scope)
+            case "LOAD_GLOBAL" | "LOAD_NAME", name:
+                if name in ("globals", "eval", "exec", "__import__"):
+                    raise TypeError(f"whatever {name} finds")
+                yield scope.get(name)
+            case "LOAD_CONST" | "LOAD_SMALL_INT", constant:
+                constants.append(constant)
+            case "IMPORT_NAME", name:  # as Python will, with the two constants before it
+                *_, level, members = constants
+                with suppress(ImportError):
+                    yield __import__(name, scope, None, members, level)
 
 
 def _is_library(module: str | None) -> bool:

@@ -76,7 +76,8 @@ def random_sem(
     >>> random_sem(4, rng=0).observed
     ('X1', 'X2', 'X3', 'X4')
     """
-    rng, names = np.random.default_rng(rng), _names(p)
+    rng = np.random.default_rng(rng)
+    names = _names(p)
     chance = min(5 / (p - 1), 0.5) if edge_probability is None else edge_probability
     pairs = list(combinations(names, 2))
     edges = [pair for pair in pairs if rng.random() < chance]
@@ -123,7 +124,8 @@ def wang_drton_sem(
     """
     check_choice("graph", graph, ["random", "hub"])
     check_count("max_parents", max_parents, 1)
-    rng, names = np.random.default_rng(rng), _names(p)
+    rng = np.random.default_rng(rng)
+    names = _names(p)
     weights: dict[Pair, float] = {}
     for v in range(1, p):
         if graph == "hub":
@@ -163,7 +165,8 @@ class MixedSEM:
 
     def sample(self, n: int, *, rng: Seed = None) -> pd.DataFrame:
         """Draw `n` independent rows."""
-        p, rng = len(self.weights), np.random.default_rng(rng)
+        p = len(self.weights)
+        rng = np.random.default_rng(rng)
         normal = rng.multivariate_normal(np.zeros(p), self.correlation, n, method="cholesky")
         errors = _error_law(self.errors).ppf(special.ndtr(normal))
         return pd.DataFrame(errors @ np.linalg.inv(np.eye(p) - self.weights), columns=_names(p))
@@ -212,6 +215,6 @@ def random_bap(
     free = [(i, j) for i, j in rng.permutation(pairs) if not barred[i, j]]
     for i, j in free[: check_count("bidirected", bidirected, 0)]:
         links[i, j] = links[j, i] = _signed(rng, 0.3, 0.5)
-    while np.linalg.eigvalsh(np.eye(p) + links)[0] < 0.01:
+    while np.linalg.eigvalsh(links)[0] < -0.99:  # so that I + links is positive definite
         links *= 0.97
     return MixedSEM(weights, np.eye(p) + links, errors)

@@ -93,8 +93,8 @@ def run(
     table["no_order"] = table["order"].isna() & ~table["failures"]
     groups = table.groupby(["scenario", "method"], sort=False)
     means = [groups[name].agg(**{name: "mean", f"{name}_se": "sem"}) for name in scores]
-    counts, errors = groups[["no_order", "failures"]].sum(), groups["error"].max()
-    return pd.concat([*means, counts, errors], axis=1).reset_index()
+    trouble = groups.agg({"no_order": "sum", "failures": "sum", "error": "max"})
+    return pd.concat([*means, trouble], axis=1).reset_index()
 
 
 def fits(
@@ -119,7 +119,8 @@ def fits(
         raise ValueError("scenarios and methods must each be a dict from labels to functions.")
     scores = check_scores(scores)
     methods = {m: reusable(f) for m, f in methods.items()}
-    seed, done = int(np.random.default_rng(rng).integers(2**63)), load(cache) if cache else {}
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    done = load(cache) if cache else {}
     if cache and rng is None:
         seed = done.get("seed", seed)
         save(cache, "seed", seed)
@@ -165,7 +166,8 @@ def _fit_all(
         rng = np.random.default_rng([seed, zlib.crc32(repr(label).encode()), repetition])
     data, truth = scenario(rng)
     data = as_frame(data)
-    shuffle, method_seed = rng.permutation(data.shape[1]), int(rng.integers(2**63))
+    shuffle = rng.permutation(data.shape[1])
+    method_seed = int(rng.integers(2**63))
     found = {}
     for m, method in methods.items():
         try:

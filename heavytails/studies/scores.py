@@ -19,8 +19,8 @@ Scores: TypeAlias = Iterable[str] | Named
 
 def _kendall(order: tuple[str, ...], truth: nx.DiGraph) -> float:
     """Kendall's τ, which is defined only where one order alone is valid."""
-    ancestors = (1 - metrics.topological_matrix(truth)).sum(axis=1).sort_values()
-    return metrics.kendall_tau(order, ancestors.index.tolist()) if ancestors.is_unique else np.nan
+    latest = metrics.topological_matrix(truth).sum().sort_values()  # place of each, in any order
+    return metrics.kendall_tau(order, list(latest.index)) if latest.is_unique else np.nan
 
 
 _OF_ORDER: dict[str, Callable[..., float]] = {

@@ -1,5 +1,6 @@
 """The simulation study of Gnecco's thesis (2018, chapter 5)."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from itertools import product
@@ -47,16 +48,15 @@ def gnecco_scenarios() -> dict[tuple[str, int, int, float], Scenario]:
     >>> list(truth.edges)
     [('X1', 'X2'), ('X2', 'X3'), ('X3', 'X4'), ('X4', 'X5')]
     """
-    laws = {alpha: scipy.stats.t(alpha) for alpha in range(1, 6)}
+    settings = product(_GRAPHS, (100, 1_000, 10_000), range(1, 6), (0.5, 1.0, 1.5))
     return {
-        (graph, n, alpha, b): partial(_draw, _GRAPHS[graph], n, laws[alpha], b)
-        for graph, n, alpha, b in product(_GRAPHS, (100, 1_000, 10_000), laws, (0.5, 1.0, 1.5))
+        (graph, n, alpha, b): partial(_draw, _GRAPHS[graph], n, scipy.stats.t(alpha), b)
+        for graph, n, alpha, b in settings
     }
 
 
 def _draw(pairs: str, n: int, noise: Any, b: float, rng: np.random.Generator) -> Draw:
-    edges = map(str.split, pairs.split(","))
-    weights = {(cause, effect): rng.uniform(0, 2 * b) for cause, effect in edges}
+    weights = {edge: rng.uniform(0, 2 * b) for edge in re.findall(r"(\w+) (\w+)", pairs)}
     sem = LinearSEM(weights, noise=noise, hidden=[v for v in "AB" if v in pairs])
     return sem.sample(n, rng=rng), sem.graph
 
