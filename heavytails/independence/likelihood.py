@@ -27,14 +27,15 @@ def likelihood_ratio(moments: Floats, *, ceiling: float = 1e4) -> float:
     >>> round(likelihood_ratio(np.array([[-1.0, 2.0]])), 4)
     0.2356
     """
-    rows, value = orthonormal(moments), 0.0  # each g is kept divided by its 1 + λᵀg
+    value = 0.0
     while value < ceiling:
-        change = np.linalg.lstsq(rows @ rows.T, rows.sum(axis=1))[0] @ rows
+        rows = orthonormal(moments)  # in this basis, Newton's step is the gradient
+        change = rows.sum(axis=1) @ rows
         if change @ change < 1e-8:
             return value
         # Damped like this, a step keeps every 1 + λᵀg positive, and raises the sum.
         factors = 1 + change / (1 - change.min(initial=0))
-        rows /= factors
+        moments = rows / factors  # each g is kept divided by its 1 + λᵀg
         value += 2 * float(np.log(factors).sum())
     return ceiling
 

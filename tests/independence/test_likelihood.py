@@ -41,6 +41,13 @@ def test_the_ceiling_ends_a_search_with_no_maximum_and_leaves_others_alone():
     assert likelihood_ratio(g, ceiling=full - 1) == full - 1
 
 
+@pytest.mark.parametrize("shape", [(1, 3), (3, 5), (8, 12)])
+def test_a_long_search_on_few_rows_reaches_the_ceiling(shape):
+    for g in np.random.default_rng(0).normal(size=(5, *shape)):
+        g[0] = np.abs(g[0])  # no weights give this a zero mean
+        assert likelihood_ratio(g) == 1e4
+
+
 def test_orthonormal_rows_keep_the_span():
     a, b = np.random.default_rng(0).normal(size=(2, 50))
     rows = orthonormal(np.array([a, b, a - b]))
