@@ -21,12 +21,11 @@ def entropy(u: Floats) -> Floats:
     The first correction responds to the weight of the tails, and the second to skewness.
     """
     # Single precision is twice as fast. Summing in double keeps the order of the rows out of it.
-    single = u.astype(np.float32)
-    size = np.abs(single)
+    size = np.abs(u, dtype=np.float32)
     near = size.clip(0, _FAR)
     # The form log 2cosh u = |u| + log(1 + exp(-2|u|)) cannot overflow.
     tails = (size + np.log(np.exp(near * -2) + 1)).mean(axis=-1, dtype=float) - np.log(2)
-    skew = (single * np.exp(near * near * -0.5)).mean(axis=-1, dtype=float)
+    skew = np.vecdot(u, np.exp(near * near * -0.5)) / u.shape[-1]
     return np.log(2 * np.pi * np.e) / 2 - 79.047 * (tails - 0.37457) ** 2 - 7.4129 * skew**2
 
 
@@ -55,10 +54,12 @@ def _next_root(
     """
     p, n = values.shape
     known, of_residual = np.eye(p, dtype=bool), np.zeros((p, p))  # [i, j] is that of j on i
-    leader, rounds = roots[_penalties(ratios[roots]).argmin()], count()
-    while not known[roots].all():
+    for width in count():
+        leader = roots[_penalties(ratios[roots]).argmin()]
+        if known[roots].all():
+            break
         # The likely winner gets all its pairs, and each rival a growing number of its worst.
-        worst = np.where(known, np.inf, ratios)[roots].argsort()[:, : ceil(next(rounds) / 3)]
+        worst = np.where(known, np.inf, ratios)[roots].argsort()[:, : width]
         wanted = np.zeros_like(known)
         wanted[roots[:, None], worst] = wanted[leader] = True
         pairs = np.argwhere((wanted | wanted.T) & ~known)
@@ -70,7 +71,7 @@ def _next_root(
 
         penalties = _penalties(ratios[roots] * known[roots])
         bound = penalties.min(where=known[roots].all(axis=1), initial=np.inf)
-        leader, roots = roots[penalties.argmin()], roots[penalties <= bound]
+        roots = roots[penalties <= bound]
     return leader, of_residual[leader]
 
 
