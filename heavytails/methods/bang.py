@@ -65,6 +65,7 @@ class Model:
         p = len(values)
         self.values, self.noise, self.weights = values, values.copy(), np.zeros((p, p))
         self.degree, self.alpha, self.level = degree, alpha, alpha / comb(p, 2)
+        self.pvalues: dict[tuple, float] = {}
 
     def parents(self, v: int) -> list[int]:
         """List the parents so far."""
@@ -74,13 +75,13 @@ class Model:
         """Mark those pairs whose noises are found dependent, both ways."""
         found = np.zeros_like(pairs)
         for u, v in np.argwhere(pairs):
-            found[u, v] = not self.test(v, self.parents(v), [u])
+            found[u, v] = not self.test(v, self.parents(v), u)
         return found & found.T
 
     def fit(self, v: int, parents: list[int]) -> None:
         """Drop the parents that v does not need, one at a time, and refit it on the rest."""
         while parents:
-            pvalues = [self.test(v, [w for w in parents if w != u], [u]) for u in parents]
+            pvalues = [self.test(v, [w for w in parents if w != u], u) for u in parents]
             if not any(pvalues):
                 break
             del parents[np.argmax(pvalues)]
@@ -88,26 +89,30 @@ class Model:
         self.weights[parents, v] = self._instruments(parents) @ self.values[v]
         self.noise[v] = self.values[v] - self.weights[:, v] @ self.values
 
-    def test(self, v: int, parents: list[int], against: list[int] | None = None) -> float:
+    def test(self, v: int, parents: list[int], *against: int) -> float:
         """Test v's residual on `parents` against their noises, or else against those named.
 
         The answer is the p-value if the test accepts, and 0 if it rejects.
         """
-        moments = self._moments(v, parents, against)
-        critical = scipy.special.chdtri(len(moments), self.level)
-        ratio = likelihood_ratio(moments, ceiling=critical)
-        return scipy.special.chdtrc(len(moments), ratio) if ratio < critical else 0
+        # An answer stands for as long as the weights that define those noises do.
+        key = v, *parents, against, self.weights[:, [*parents, *against]].tobytes()
+        if key not in self.pvalues:
+            moments = self._moments(v, parents, against)
+            critical = scipy.special.chdtri(len(moments), self.level)
+            ratio = likelihood_ratio(moments, ceiling=critical)
+            self.pvalues[key] = scipy.special.chdtrc(len(moments), ratio) if ratio < critical else 0
+        return self.pvalues[key]
 
     def _instruments(self, parents: list[int]) -> Floats:
         """Return the matrix that maps a variable to its de-biased effects δ."""
         noise = self.noise[parents]
         return np.linalg.pinv(noise @ self.values[parents].T) @ noise
 
-    def _moments(self, v: int, parents: list[int], against: list[int] | None) -> Floats:
+    def _moments(self, v: int, parents: list[int], against: tuple) -> Floats:
         """Return products that should have mean 0, less the influence of estimating δ and means."""
         regressors, instruments = self.values[parents], self._instruments(parents)
         residual = self.values[v] - instruments @ self.values[v] @ regressors
-        noise = self.noise[against or parents]
+        noise = self.noise[against or parents, :]
         # A product's slope is its derivative in the residual.
         products, slopes = ([noise * residual], [noise]) if against else ([], [])
         noise_power, residual_power = noise, residual
