@@ -21,17 +21,18 @@ class FisherZ:
 
     def __call__(self, x: int, y: int, given: tuple[int, ...]) -> bool:
         """Say whether x and y pass for independent given the others, on the rows that have all."""
-        own = Table((), self.table.columns[[*given, x, y]]).complete()
+        values = self.table.columns[[x, y, *given]]
+        own = Table((), values.compress(np.isfinite(values).all(axis=0), axis=1))
         if own.n < max(MIN_ROWS, own.p + 2) or not np.ptp(own.columns, axis=1).all():
             return not given  # a pair that is hardly seen together has no support for an edge
         return bool(self.accepts(self.correlation(own), own.n))
 
     def accepts(self, matrix: Floats, n: int) -> Bools:
-        """Test the last two variables of a correlation matrix. A third axis may stack many."""
+        """Test the first two variables of a correlation matrix. A third axis may stack many."""
         given = len(matrix) - 2
-        for _ in range(given):  # Gaussian elimination regresses the first out of the rest
-            slopes = matrix[0, 1:] / np.maximum(matrix[0, 0], _LEAST_VARIANCE)
-            matrix = matrix[1:, 1:] - matrix[1:, :1] * slopes
+        for _ in range(given):  # Gaussian elimination regresses the last out of the rest
+            slopes = matrix[-1, :-1] / np.maximum(matrix[-1, -1], _LEAST_VARIANCE)
+            matrix = matrix[:-1, :-1] - matrix[:-1, -1:] * slopes
         (xx, xy), (_, yy) = matrix
         regular = np.minimum(xx, yy) > _LEAST_VARIANCE
         self.met_singular |= not regular.all()

@@ -30,7 +30,8 @@ def pc_search(found: Callable[[Bools, Bools], Separations], adjacent: Bools) -> 
     ``found(adjacent, tested)`` yields the `separations` by sets of 0, 1, 2, ... neighbours. The
     vote is the number of sets that separate a from c and lack b, less those that hold b.
     """
-    for x, y, _ in found(adjacent, adjacent):
+    for batch in found(adjacent, adjacent):
+        x, y, *_ = batch.T
         adjacent[x, y] = adjacent[y, x] = False
     near = [set(np.flatnonzero(row).tolist()) for row in adjacent]
     votes, ends = dict[Triple, int](), np.zeros_like(adjacent)
@@ -38,9 +39,10 @@ def pc_search(found: Callable[[Bools, Bools], Separations], adjacent: Bools) -> 
         for a, c in combinations(sorted(neighbours), 2):
             if c not in near[a]:
                 votes[a, b, c], ends[a, c] = 0, True
-    for a, c, given in found(adjacent, ends | ends.T):
-        for b in near[a] & near[c]:
-            votes[(a, b, c) if a < c else (c, b, a)] += -1 if b in given else 1
+    for batch in found(adjacent, ends | ends.T):
+        for a, c, *given in batch.tolist():
+            for b in near[a] & near[c]:
+                votes[(a, b, c) if a < c else (c, b, a)] += -1 if b in given else 1
     return votes
 
 
@@ -49,7 +51,7 @@ def separations(independent: Independent, adjacent: Bools, tested: Bools, size: 
     for x, y in np.argwhere(tested).tolist():
         for given in combinations(np.flatnonzero(adjacent[x]).tolist(), size):
             if tested[x, y] and y not in given and independent(x, y, given):
-                yield x, y, given
+                yield np.array([[x, y, *given]])
 
 
 def pc(

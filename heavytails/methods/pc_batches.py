@@ -1,15 +1,15 @@
 """What keeps PC quick: a limit on its rounds, and Fisher's test of many sets at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 
 import numpy as np
 import scipy
 
-from .._core.support import Bools, Name, progress
+from .._core.support import Bools, Ints, Name, progress
 from ..independence.fisher import FisherZ
 
-Separations = Iterator[tuple[int, int, Sequence[int]]]
+Separations = Iterator[Ints]  # batches of rows (x, y, *S), where the set S separates x from y
 
 _FIRST_ROUNDS = 3  # they remove most edges: only after them does the graph foretell the work left
 _BATCH = 2**8  # sets at a time, so that the work stays in the cache
@@ -44,16 +44,15 @@ def batched_separations(test: FisherZ, adjacent: Bools, tested: Bools, size: int
     """Yield what `separations` does, for Fisher's test on a table with no gaps."""
     correlation = test.correlation(test.table)
     families = (
-        (*given, x)
+        (x, *given)
         for x in np.flatnonzero(tested.any(axis=1)).tolist()
         for given in combinations(adjacent[x].nonzero()[0].tolist(), size)
     )
     while batch := list(islice(families, _BATCH)):
         family = np.array(batch)
-        wanted = tested[family[:, -1]]
+        wanted = tested[family[:, 0]]
         np.put_along_axis(wanted, family, False, axis=1)  # y is no member of S
         rows, partners = wanted.nonzero()
-        members = np.vstack([family[rows].T, partners])
+        members = np.vstack([partners, family.T.take(rows, axis=1)])  # `take` keeps rows contiguous
         matrices = correlation.take(members[:, None] * len(tested) + members)
-        for *given, x, y in members.T[test.accepts(matrices, test.table.n)].tolist():
-            yield x, y, given
+        yield members.T[test.accepts(matrices, test.table.n)]
