@@ -21,33 +21,31 @@ from ..tails.lags import POWER, check_lags, leads
 from ..tails.matrix import on_shared_rows
 from ..tails.sides import check_tails
 
-ALGORITHMS = ("ease", "fast", "remove", "regress", "drop")
+FROM_MATRIX = ("ease", "fast", "remove")
+ALGORITHMS = (*FROM_MATRIX, "regress", "drop")
 _TIE = 1e-12  # scores are averages of ranks, so a smaller difference is rounding error in a tie
 _LEVEL = 0.05  # of the test that a pair's two coefficients differ
 
 # Given the scores of the variables that are left, and those variables, the position of the next.
 Best = Callable[[Floats, list[int]], int]
-Forget = Callable[[Floats, Floats], Floats]
+Forget = Callable[[Floats, int], Floats]
 
 
 def root_scores(gamma: Floats) -> Floats:
     """Return Sᵢ = Σⱼ (Γᵢⱼ − Γⱼᵢ), whose largest value belongs to a root."""
-    return gamma.sum(axis=1) - gamma.sum(axis=0)
-
-
-# The score of each variable that is left. Γ has a zero diagonal.
-SCORES: dict[str, Callable[[Floats, list[int]], Floats]] = {
-    "ease": lambda gamma, left: -gamma[left].max(axis=0)[left],  # least explained by the others
-    "fast": lambda gamma, left: root_scores(gamma)[left],
-    "remove": lambda gamma, left: root_scores(gamma[left][:, left]),
-}
+    return (gamma - gamma.T).sum(axis=1)  # small terms keep the rounding error below `_TIE`
 
 
 def from_matrix(gamma: Floats, algorithm: str, best: Best) -> list[int]:
-    """Run EASE, Fast or Remove: next place the variable with the best score."""
-    order, left = [], list(range(len(gamma)))
+    """Run EASE, Fast or Remove: next place the best score of those left. Γ has a zero diagonal."""
+    order, left, scores = [], list(range(len(gamma))), root_scores(gamma)
     while left:
-        order.append(left.pop(best(SCORES[algorithm](gamma, left), left)))
+        if algorithm == "ease":  # a root is the least explained by the extremes of the others
+            scores = -gamma[left].max(axis=0)
+        root = left.pop(best(scores[left], left))
+        order.append(root)
+        if algorithm == "remove":  # take the root's term out of each sum
+            scores -= gamma[:, root] - gamma[root]
     return order
 
 
@@ -60,22 +58,23 @@ def peel(
         position = best(root_scores(gamma), left)
         order.append(left.pop(position))
         if len(left) > 1:
-            columns = forget(np.delete(columns, position, axis=0), columns[position])
+            columns = np.delete(forget(columns, position), position, axis=0)
             gamma = estimate(columns)
     return order + left
 
 
-def regress(columns: Floats, root: Floats) -> Floats:
+def regress(columns: Floats, root: int) -> Floats:
     """Keep the residuals from least squares on the root. A gap in the root takes nothing away."""
-    x, held = np.nan_to_num(root - np.nanmean(root)), np.isfinite(columns)
-    y = np.where(held, columns - columns.mean(axis=1, keepdims=True, where=held), 0)
-    x /= np.abs(x).max()  # so that no square overflows
+    y, held = columns - columns.mean(axis=1, keepdims=True), np.isfinite(columns)
+    if not held.all():
+        y = np.nan_to_num(columns - np.nanmean(columns, axis=1, keepdims=True))
+    x = y[root] / np.abs(y[root]).max()  # so that no square overflows
     return columns - np.outer(y @ x / (held @ x**2).clip(_TIE), x)
 
 
-def drop(columns: Floats, root: Floats, *, k: int | None, tail: str, lags: int) -> Floats:
+def drop(columns: Floats, root: int, *, k: int | None, tail: str, lags: int) -> Floats:
     """Discard the root's extreme rows. In a series with lags they stay, as gaps."""
-    kept = extreme_weights(root, check_k(k, len(root)), tail) == 0
+    kept = extreme_weights(columns[root], check_k(k, columns.shape[1]), tail) == 0
     return np.where(kept, columns, np.nan) if lags else columns.compress(kept, axis=1)
 
 
@@ -183,13 +182,14 @@ def tail_orders(
         gamma = on_shared_rows(columns, k, side, delay)
         # A pair that lacks a coefficient gets the other one both ways, or ½, and so has no say.
         gamma = np.nan_to_num(np.where(np.isnan(gamma), gamma.T, gamma), nan=0.5)
-        return gamma * (1 - np.eye(len(gamma)))
+        np.fill_diagonal(gamma, 0)
+        return gamma
 
     gamma = estimate(columns)
     best = partial(_best, precedences, cache(partial(_tie_scores, table, side)))
     notes, results = _notes(gamma, count), {}
     for algorithm in algorithms:
-        if algorithm in SCORES:
+        if algorithm in FROM_MATRIX:
             order = from_matrix(gamma, algorithm, best)
         else:
             forget = partial(drop, k=k, tail=side, lags=delay) if algorithm == "drop" else regress
@@ -221,7 +221,7 @@ def order_from_coefficients(matrix: pd.DataFrame, *, algorithm: str = "ease") ->
     >>> ht.order_from_coefficients(sem.tail_coefficients(), algorithm="fast").order
     ('a', 'c', 'b')
     """
-    check_choice("algorithm", algorithm, SCORES)
+    check_choice("algorithm", algorithm, FROM_MATRIX)
     matrix = pd.DataFrame(matrix)
     names = sorted(matrix.index, key=str)
     if names != sorted(matrix.columns, key=str):

@@ -136,6 +136,21 @@ def test_drop_equals_estimating_afresh_on_rounded_data(tail):
         data = data[inside].drop(columns=root)
 
 
+@pytest.mark.parametrize("algorithm", ["fast", "remove"])
+def test_rounding_does_not_break_the_ties_of_a_wide_table(algorithm):
+    data = pd.DataFrame(np.random.default_rng(0).standard_cauchy((100, 1_200)))
+    order = ht.tail_order(data, algorithm=algorithm, tail="upper").order
+    assert ht.tail_order(shuffled(data), algorithm=algorithm, tail="upper").order == order
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_regress_ignores_a_distant_origin(missing):
+    data = ht.studies.random_sem(8, rng=0).sample(1_000, rng=0)
+    data = data.mask(np.random.default_rng(0).random(data.shape) < missing)
+    order = ht.tail_order(data, algorithm="regress").order
+    assert ht.tail_order(shuffled(data) + 1e9, algorithm="regress").order == order
+
+
 def test_tiers_are_obeyed():
     data = shuffled(ht.LinearSEM(TRIANGLE).sample(2_000, rng=0))
     assert ht.tail_order(data, tiers=[["c"], ["a", "b"]]).order == ("c", "a", "b")
