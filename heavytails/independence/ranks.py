@@ -10,12 +10,14 @@ four features. It needs no n × n matrix, and no moment has to exist. It is blin
 is too fine for a polynomial of degree four, or that lives in only a handful of extreme rows.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 import scipy
 
 from .._core.context import adjusted
-from .._core.ranks import ranks_of
+from .._core.ranks import mid_ranks
 from .._core.support import Floats
 from .._core.table import Data, check_table
 from .._numerics.scaling import median, residual, typical_size
@@ -28,8 +30,22 @@ _QUANTILES = 1_000  # enough to average the derivative of a feature
 
 def polynomial_features(x: Floats) -> Floats:
     """Return the (4, n) features of a variable. Those that ties make redundant are zero."""
-    scaled = np.arcsin((2 * ranks_of(x[None])[0] - 1) / len(x) - 1)
-    raw = np.polynomial.legendre.legvander(scaled, DEGREE).T[1:]
+    order = x.argsort()
+    places = np.empty_like(order)
+    places[order] = np.arange(len(x))
+    return _sorted_features(x[order]).take(places, axis=1)
+
+
+def _sorted_features(ordered: Floats) -> Floats:
+    """Look up a sorted variable's features by where it rises. All with no ties have the same."""
+    return _polynomials((np.diff(ordered) > 0).tobytes())
+
+
+@lru_cache(maxsize=1)
+def _polynomials(rises: bytes) -> Floats:
+    levels = np.append(0.0, np.frombuffer(rises, dtype=bool)).cumsum()
+    scaled = np.arcsin((2 * mid_ranks(levels, levels) - 1) / len(levels) - 1)
+    raw = np.cumprod([scaled] * DEGREE, axis=0)  # the powers
     return orthonormal(raw - raw.mean(axis=1, keepdims=True))
 
 
@@ -102,27 +118,28 @@ def _correlations(x: Floats, regressors: Floats, basis: Floats) -> tuple[Floats,
     linear, tried = basis @ regressors.T, []
     for _ in range(_MOST_STEPS):
         own = polynomial_features(x)
+        correlations = basis @ own.T
         if not len(regressors):
-            return basis @ own.T, own
-        correlations, derivative = basis @ own.T, _mean_derivative(x, own)
+            return correlations, own
+        derivative = _mean_derivative(np.sort(x))
         error = np.linalg.lstsq(linear, correlations @ derivative / (derivative @ derivative))[0]
         explained = np.outer(linear @ error, derivative)
         tried.append((correlations - explained, own))
         if len(x) * np.sum(explained**2) <= 2 * len(regressors):  # twice what chance explains
             break
         x = x - error @ regressors
-    return min(tried, key=lambda fit: np.sum(fit[0] ** 2))
+    return min(tried, key=lambda fit: np.linalg.norm(fit[0]))
 
 
-def _mean_derivative(x: Floats, features: Floats) -> Floats:
+def _mean_derivative(ordered: Floats) -> Floats:
     """Shift some quantiles up and down by a few standard errors, and see how the features move."""
-    order, ordered = x.argsort(), np.sort(x)
-    quantiles = ordered[:: len(x) // _QUANTILES + 1]
-    step = 3 * typical_size(quantiles - median(quantiles)) / np.sqrt(len(x))
+    quantiles = ordered[:: len(ordered) // _QUANTILES + 1]
+    step = 3 * typical_size(quantiles - median(quantiles)) / np.sqrt(len(ordered))
     # Go one value further, so that rounded data move too.
-    up = order.take(ordered.searchsorted(quantiles + step, side="right"), mode="clip")
-    down = order.take(ordered.searchsorted(quantiles - step) - 1, mode="clip")
-    return (features.take(up, 1) - features.take(down, 1)).mean(axis=1) / (2 * step)
+    above = ordered.searchsorted(quantiles + step, side="right")
+    below = ordered.searchsorted(quantiles - step) - 1
+    up, down = _sorted_features(ordered).take([above, below], axis=1, mode="clip").mean(axis=2).T
+    return (up - down) / (2 * step)
 
 
 def _shape(features: Floats) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ def certificates(table: Table, pvalue: Test, alpha: float, strict: float) -> Ite
     correlation = table.correlation + _RIDGE * np.eye(table.p)
     subsets = [s for size in range(2, table.p + 1) for s in combinations(range(table.p), size)]
     for subset in progress(subsets, "ParceLiNGAM"):
-        precision = np.linalg.inv(correlation[subset, :][:, subset])
+        precision = np.linalg.inv(correlation[np.ix_(subset, subset)])
         z_squared = table.n * precision**2 / np.outer(precision.diagonal(), precision.diagonal())
         for v, weakest in zip(subset, z_squared.min(axis=1), strict=True):
             rest = frozenset(subset) - {v}
@@ -44,7 +44,7 @@ def certificates(table: Table, pvalue: Test, alpha: float, strict: float) -> Ite
                 continue  # a set with a zero coefficient adds nothing to a smaller one
             for u in sorted(rest):
                 swapped = rest ^ {u, v}
-                if pvalue(v, rest - {u}, rest) < strict and pvalue(u, swapped, swapped) < strict**2:
+                if pvalue(u, swapped, swapped) < strict**2 and pvalue(v, rest - {u}, rest) < strict:
                     yield u, v, rest
 
 
@@ -100,9 +100,9 @@ def parce_lingam(
     """
     alpha = check_level("alpha", alpha)
     variables, table = check_small_table(data, "parce_lingam")
-    names, p, values = table.names, table.p, table.standardised
-    knowledge = check_knowledge(names, before=before, tiers=tiers, forbid=forbid)
-    features = np.array([polynomial_features(x) for x in table.columns])
+    p, values = table.p, table.standardised
+    knowledge = check_knowledge(table.names, before=before, tiers=tiers, forbid=forbid)
+    features = np.apply_along_axis(polynomial_features, 1, table.columns)
     strict = alpha / (p * 2 ** (p - 1))  # Bonferroni's level for all the regressions
 
     @cache
@@ -121,7 +121,7 @@ def parce_lingam(
     return Result(
         **table.counts,
         order=table.named(order) if linked else None,
-        edges=edge_table(names, arrows & ~knowledge.forbidden),
+        edges=edge_table(table.names, arrows & ~knowledge.forbidden),
         variables=variables,
         method="ParceLiNGAM",
         settings={"alpha": alpha},
@@ -138,7 +138,7 @@ def _confirmed(found: list[Certificate], values: Floats, pvalue: Test, alpha: fl
     claimed = ancestry(adjacency(range(p), (c[:2] for c in found))) | np.eye(p, dtype=bool)
     earlier = claimed & ~claimed.T
     noises = [residual(x, values[above]) for x, above in zip(values, earlier.T, strict=True)]
-    features = np.array([polynomial_features(noise) for noise in noises])
+    features = np.apply_along_axis(polynomial_features, 1, noises)
     passed, refuted = set(), set()
     for u, v, rest in found:
         above = claimed[:, sorted(rest)].any(axis=1)  # with v among them, the claims form a cycle
