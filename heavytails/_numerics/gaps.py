@@ -18,6 +18,11 @@ from .scaling import typical_size
 _PREDICTORS = 4  # with 5% of the cells missing, more gave no better orders
 
 
+def complete(values: Floats) -> Floats:
+    """Keep the observations of a (p, n) array that have no gap."""
+    return values.compress(np.isfinite(values).all(axis=0), axis=1)
+
+
 def filled(table: Table) -> Table:
     """Predict each missing value from the few columns that tell most, plus a drawn residual."""
     if not table.has_gaps:
@@ -43,16 +48,15 @@ def filled(table: Table) -> Table:
 
 def confirmed(weights: Floats, values: Floats) -> Floats:
     """Choose and fit the parents again on each family's own rows. `values` has NaN in the gaps."""
-    refitted, present = np.zeros_like(weights), ~np.isnan(values)
+    refitted = np.zeros_like(weights)
     for v, column in enumerate(weights.T):
         parents = np.flatnonzero(column)
         while len(parents):
-            family = np.append(parents, v)
-            own = values[family][:, present[family].all(axis=0)]
+            own = complete(values[[*parents, v]])
             if own.shape[1] >= len(parents) + MIN_ROWS and np.ptp(own, axis=1).all():
                 own -= own.mean(axis=1, keepdims=True)
                 refitted[parents, v] = parent_slopes(own, triangular_factor(own))
                 break
-            shared = (present[parents] & present[v]).sum(axis=1)  # too few: drop the least seen
-            parents = parents[shared > shared.min()]
+            shared = np.isfinite(values[parents] + values[v]).sum(axis=1)
+            parents = parents[shared > shared.min()]  # too few rows: drop the least seen
     return refitted

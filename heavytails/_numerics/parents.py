@@ -23,9 +23,8 @@ def pruned_weights(standardised: Floats, order: Ints, forbidden: Bools | None = 
     """Return weights[i, j] of i → j among the standardised rows of a (p, n) array."""
     factor, weights = triangular_factor(standardised), np.zeros((len(order), len(order)))
     for j, v in enumerate(order):
-        allowed = order[:j] if forbidden is None else order[:j][~forbidden[order[:j], v]]
-        if len(allowed):
-            family = np.append(allowed, v)
+        if allowed := [u for u in order[:j] if forbidden is None or not forbidden[u, v]]:
+            family = [*allowed, v]
             weights[allowed, v] = parent_slopes(standardised[family], factor[:, family])
     return weights
 

@@ -16,7 +16,9 @@ def cheapest_tree(cost: Floats) -> Ints:
     # Follow the cheapest exits, and merge each cycle into a group, until there is only one.
     # The group g leaves for node j at price[g, j], from its member starts[g, j].
     group, starts, path, exits = nodes.copy(), np.indices(price.shape)[0], [p], []
-    while not (members := group == (last := path[-1])).all():
+    while np.ptp(group) > 0:
+        last = path[-1]
+        members = group == last
         end = np.where(members, np.inf, price[last]).argmin()
         price[last] -= price[last, end]
         exits.append((members, starts[last, end], end))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core.support import Bools, Floats
 from .._core.table import MIN_ROWS, Table
+from .._numerics.gaps import complete
 
 _LEAST_VARIANCE = 1e-11  # rounding errors of 1e-15 in the correlations swamp a smaller residual
 
@@ -21,8 +22,7 @@ class FisherZ:
 
     def __call__(self, x: int, y: int, given: tuple[int, ...]) -> bool:
         """Say whether x and y pass for independent given the others, on the rows that have all."""
-        values = self.table.columns[[x, y, *given]]
-        own = Table((), values.compress(np.isfinite(values).all(axis=0), axis=1))
+        own = Table((), complete(self.table.columns[[x, y, *given]]))
         if own.n < max(MIN_ROWS, own.p + 2) or not np.ptp(own.columns, axis=1).all():
             return not given  # a pair that is hardly seen together has no support for an edge
         return bool(self.accepts(self.correlation(own), own.n))

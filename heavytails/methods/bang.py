@@ -18,7 +18,7 @@ from .._core.ancestry import ancestry
 from .._core.knowledge import Before, Forbid, Knowledge, Tiers, check_knowledge
 from .._core.options import check_count, check_level
 from .._core.result import Result, edge_table
-from .._core.support import Bools, Floats, progress
+from .._core.support import Bools, Floats, Ints, progress
 from .._core.table import Data
 from ..independence.likelihood import likelihood_ratio
 from .subsets import check_small_table
@@ -26,7 +26,7 @@ from .subsets import check_small_table
 _ROWS_PER_MOMENT = 5  # with fewer, often no reweighting of the rows can meet all the moments
 
 
-def bang_search(model: Model, knowledge: Knowledge) -> tuple[list[int], Bools, Bools]:
+def bang_search(model: Model, knowledge: Knowledge) -> tuple[Ints, Bools, Bools]:
     """Fit `model`. Return an order, the siblings, and the arrows that pass both ways."""
     p, size = len(model.values), 1
     decided, reversible = np.eye(p, dtype=bool), np.zeros((p, p), dtype=bool)
@@ -51,7 +51,7 @@ def bang_search(model: Model, knowledge: Knowledge) -> tuple[list[int], Bools, B
             reversible[u, v] = model.test(u, [*model.parents(u), v]) > model.alpha
             decided[u, v] = decided[v, u] = True
         model.fit(v, model.parents(v) + new)
-    order = np.argsort(earlier.sum(axis=0), kind="stable").tolist()
+    order = np.argsort(earlier.sum(axis=0), kind="stable")
     for v in order:  # prune again, with the final noises
         model.fit(v, model.parents(v))
     reversible &= (model.weights != 0) & ~knowledge.forbidden.T
@@ -65,7 +65,7 @@ class Model:
         p = len(values)
         self.values, self.noise, self.weights = values, values.copy(), np.zeros((p, p))
         self.degree, self.alpha, self.level = degree, alpha, alpha / comb(p, 2)
-        self.pvalues: dict[tuple, float] = {}
+        self.pvalues: dict[object, float] = {}
 
     def parents(self, v: int) -> list[int]:
         """List the parents so far."""
@@ -108,7 +108,7 @@ class Model:
         noise = self.noise[parents]
         return np.linalg.pinv(noise @ self.values[parents].T) @ noise
 
-    def _moments(self, v: int, parents: list[int], against: tuple) -> Floats:
+    def _moments(self, v: int, parents: list[int], against: tuple[int, ...]) -> Floats:
         """Return products that should have mean 0, less the influence of estimating δ and means."""
         regressors, instruments = self.values[parents], self._instruments(parents)
         residual = self.values[v] - instruments @ self.values[v] @ regressors

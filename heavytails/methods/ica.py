@@ -31,8 +31,8 @@ def ica_order(unmixing: Floats) -> tuple[Ints, Floats]:
     :math:`w_{ij} = -U_{ji} / U_{jj}`. Next in the order is always the variable with the least
     weight coming in from those that are left.
     """
-    cost = -np.log(np.maximum(np.abs(unmixing.T), 1e-300))
-    unmixing = unmixing[scipy.optimize.linear_sum_assignment(cost)[1]]
+    sizes = np.log(np.abs(unmixing.T).clip(1e-300))
+    unmixing = unmixing[scipy.optimize.linear_sum_assignment(sizes, maximize=True)[1]]
     weights = np.eye(len(unmixing)) - unmixing.T / unmixing.diagonal()
     incoming = unmixing**2 / (unmixing**2).sum(axis=0)  # an entry's error grows with its column
     np.fill_diagonal(incoming, 0)

@@ -59,12 +59,11 @@ def _next_root(
         if known[roots].all():
             break
         # The likely winner gets all its pairs, and each rival a growing number of its worst.
-        worst = np.where(known, np.inf, ratios)[roots].argsort()[:, : width]
+        worst = np.where(known, np.inf, ratios)[roots].argsort()[:, :width]
         wanted = np.zeros_like(known)
         wanted[roots[:, None], worst] = wanted[leader] = True
         pairs = np.argwhere((wanted | wanted.T) & ~known)
-        for block in np.array_split(pairs, ceil(len(pairs) * n / _BLOCK)):
-            i, j = block.T
+        for i, j in np.array_split(pairs.T, ceil(len(pairs) * n / _BLOCK), axis=1):
             of_residual[i, j], known[i, j] = entropy(_residuals(values[j], values[i])), True
         costs = entropies[:, None] + of_residual
         np.copyto(ratios, costs.T - costs, where=known)
@@ -76,7 +75,8 @@ def _next_root(
 
 
 def _penalties(ratios: Floats) -> Floats:
-    return np.sum(np.minimum(ratios, 0) ** 2, axis=1)
+    """Return the root of each row's sum of min(0, R)²."""
+    return np.linalg.norm(np.minimum(ratios, 0), axis=1)
 
 
 def _residuals(y: Floats, x: Floats) -> Floats:

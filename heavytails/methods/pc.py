@@ -47,7 +47,7 @@ def pc_search(found: Callable[[Bools, Bools], Separations], adjacent: Bools) -> 
 
 
 def separations(independent: Independent, adjacent: Bools, tested: Bools, size: int) -> Separations:
-    """Yield x, y and S, where S is `size` neighbours of x that separate a pair still `tested`."""
+    """Yield (x, y, *S), where S is `size` neighbours of x that separate a pair still `tested`."""
     for x, y in np.argwhere(tested).tolist():
         for given in combinations(np.flatnonzero(adjacent[x]).tolist(), size):
             if tested[x, y] and y not in given and independent(x, y, given):
@@ -111,8 +111,6 @@ def pc(
     """
     alpha = check_level("alpha", alpha)
     settings = {"alpha": alpha, "test": "own" if callable(test) else test}
-    if max_given is not None:
-        settings["max_given"] = check_count("max_given", max_given, 0)
     if callable(test):
         names = data.names if isinstance(data, Table) else tuple(as_frame(data).columns)
         independent, counts, batched = _own_test(test, names, alpha), {}, False
@@ -124,9 +122,12 @@ def pc(
     knowledge = check_knowledge(names, before=before, tiers=tiers, forbid=forbid)
 
     adjacent = ~(knowledge.forbidden & knowledge.forbidden.T | np.eye(len(names), dtype=bool))
-    largest = len(names) - 2 if max_given is None else min(max_given, len(names) - 2)
+    largest = len(names) - 2
+    if max_given is not None:
+        settings["max_given"] = check_count("max_given", max_given, 0)
+        largest = min(largest, max_given)
     finder: Callable[..., Separations] = batched_separations if batched else separations
-    limit = 10**7 if batched else 10**6
+    limit = 10_000_000 if batched else 1_000_000
     found = partial(rounds, partial(finder, independent), names, largest, limit)
     votes = pc_search(found, adjacent)
     heads, tied = _arrowheads(adjacent, votes, knowledge)
@@ -164,7 +165,7 @@ def _arrowheads(
 ) -> tuple[Bools, list[Triple]]:
     """Mark [i, j] where an edge has a head at j, and list the triples that stay ambiguous."""
     forbidden, known, tied = knowledge.forbidden, adjacent & knowledge.forbidden.T, []
-    arrows = [(a, b) for a, b in np.argwhere(known).tolist()]
+    arrows = [(a, b) for a, b in np.argwhere(known)]
     for (a, b, c), vote in votes.items():
         if vote > 0 and not (forbidden[a, b] or forbidden[c, b]):
             arrows += [(a, b), (c, b)]

@@ -19,7 +19,7 @@ def qtree(flows: Floats, q: float) -> Bools:
     logs, gaps = np.log(flows.clip(dry)), []
     for source, limit in zip(logs, quantiles(logs, [q]), strict=True):
         ratios = (logs - source).compress(source >= limit, axis=1)
-        gaps.append(np.nansum(ratios, axis=1) / count(ratios) - quantiles(ratios, [_LOW])[:, 0])
+        gaps.append(mean(ratios) - quantiles(ratios, [_LOW])[:, 0])
     return cheapest_arrows(np.square(gaps) / count(logs))
 
 
@@ -31,6 +31,11 @@ def cheapest_arrows(cost: Floats) -> Bools:
 def count(values: Floats) -> Ints:
     """Count the values that each row has."""
     return (~np.isnan(values)).sum(axis=-1)
+
+
+def mean(values: Floats) -> Floats:
+    """Average the values that each row has. Unlike np.nanmean, it obeys np.errstate."""
+    return np.nansum(values, axis=-1) / count(values)
 
 
 def quantiles(values: Floats, levels: list[float]) -> Floats:

@@ -10,8 +10,9 @@ from .._core.result import Result, edge_table
 from .._core.support import Floats, Ints
 from .._core.table import Data, check_table
 from .._core.timeline import LONGEST_LAG
+from .._numerics.gaps import complete
 from .._numerics.parents import pruned_weights
-from .._numerics.scaling import residual
+from .._numerics.scaling import residual, standardise
 from .pairwise import direct_order
 
 
@@ -21,9 +22,10 @@ def var_graph(values: Floats, p: int, knowledge: Knowledge) -> tuple[Ints, Float
     Row p·k + v of the centred `values` is variable v at lag k.
     """
     order = direct_order(residual(values[:p], values[p:]), knowledge.required)
-    forbidden = np.ones((len(values), len(values)), dtype=bool)  # the past is not explained
-    forbidden[:, :p] = np.tile(knowledge.forbidden, (len(values) // p, 1))
-    weights = pruned_weights(values, np.r_[p : len(values), order], forbidden)
+    m = len(values)
+    forbidden = np.ones((m, m), dtype=bool)  # the past is not explained
+    forbidden[:, :p] = np.resize(knowledge.forbidden, (m, p))  # the same at every lag
+    weights = pruned_weights(values, np.r_[p:m, order], forbidden)
     return order, weights[:, :p].reshape(-1, p, p)
 
 
@@ -66,20 +68,21 @@ def var_lingam(
     p, most = table.p, check_count("lags", lags, 1, LONGEST_LAG)
     line = table.timeline.checked()
     stack = np.vstack([line.shift(table.standardised, lag) for lag in range(most + 1)])
-    if (n := np.isfinite(stack).all(axis=0).sum()) < len(stack) + 2:
+    whole = complete(stack)
+    if (n := whole.shape[1]) < len(stack) + 2:
         raise ValueError(
             f"With {p} columns, lags={most} needs {len(stack) + 2} rows whose last {most} steps "
             f"have no gap, but there are {n}. Use fewer lags, or discover."
         )
-    whole = _complete(stack)
+    whole = standardise(whole)
 
     def bic(k: int) -> float:
         innovations = residual(whole[:p], whole[p : p * (k + 1)])
         return n * np.linalg.slogdet(innovations @ innovations.T)[1] + k * p * p * np.log(n)
 
     lags = min(range(1, most + 1), key=bic)
-    values = _complete(stack[: p * (lags + 1)])
-    order, weights = var_graph(values, p, knowledge)
+    values = complete(stack[: p * (lags + 1)])
+    order, weights = var_graph(values - values.mean(axis=1, keepdims=True), p, knowledge)
     edges = [
         edge_table(table.names, table.in_user_units(at_lag)).assign(lag=lag)
         for lag, at_lag in enumerate(weights)
@@ -92,9 +95,3 @@ def var_lingam(
         method="VAR-LiNGAM",
         settings={"lags": lags},
     )
-
-
-def _complete(stack: Floats) -> Floats:
-    """Keep the times that have no gap, and centre each row."""
-    values = stack.compress(np.isfinite(stack).all(axis=0), axis=1)
-    return values - values.mean(axis=1, keepdims=True)

@@ -17,7 +17,7 @@ from .._core.result import Result, edge_table
 from .._core.support import Bools, Floats, progress
 from .._core.table import Data, check_table
 from .._core.timeline import lagged
-from ..methods.qtree import cheapest_arrows, count, qtree, quantiles
+from ..methods.qtree import cheapest_arrows, count, mean, qtree, quantiles
 from ..tails.lags import check_lags, innovations
 
 _THRESHOLDS = [0.5, 0.6, 0.7, 0.8]  # averaging over them spares the choice of one
@@ -134,8 +134,8 @@ def _search(flows: Floats, series: bool, same_units: bool) -> tuple[Bools, Float
         cost = _lower_gaps(logs[:, kept], allowed) + (2 if series else 1) * _misfit(r)
         if same_units:  # add the share of the larger floods at i in which j carries less water
             larger = kept & (floods >= quantiles(floods, [0.5]))
-            gains = (floods[:, high] - floods[i, high] for i, high in enumerate(larger))
-            cost += [(gain < 0).sum(axis=1) / count(gain) for gain in gains]
+            losses = (floods[i, high] - floods[:, high] for i, high in enumerate(larger))
+            cost += [mean(np.heaviside(loss, 0)) for loss in losses]
         return _with_side_branches(cost, r)
 
     groups = np.arange(floods.shape[1]) // step % _GROUPS  # neighbouring weeks stay together
@@ -152,12 +152,12 @@ def _search(flows: Floats, series: bool, same_units: bool) -> tuple[Bools, Float
 def _with_side_branches(cost: Floats, r: Floats) -> Bools:
     """Find a tree, then favour side branches by their partial correlation given the main one."""
     arrows, joint = cheapest_arrows(cost), np.fmax(r, r.T)
-    main = np.where(arrows, r, -1).argmax(axis=0)
+    fed, main = arrows.any(axis=0), np.where(arrows, r, -1).argmax(axis=0)
     to_i = joint[:, main]  # [i, j] is the correlation of i with the main branch of j
     to_j = to_i.diagonal()
     given_main = (joint - to_i * to_j) / np.sqrt((1 - to_i**2) * (1 - to_j**2))
-    cost = cost + arrows.any(axis=0) * _misfit(np.nan_to_num(given_main).clip(0, 0.9))
-    stems = main[arrows.any(axis=0)]
+    cost = cost + fed * _misfit(np.nan_to_num(given_main).clip(0, 0.9))
+    stems = main[fed]
     cost[stems] = np.where(arrows[stems], -1e3, np.nan)  # so the main branches stay
     return cheapest_arrows(cost)
 
@@ -175,9 +175,9 @@ def _lower_gaps(logs: Floats, allowed: Bools) -> Floats:
         ratios = np.sort(np.where(above, floods[allowed[i], None] - floods[i], np.nan))
         n = count(ratios)
         sixth = np.arange(floods.shape[1]) < n[..., None] / 6
-        width = np.nansum(ratios, axis=-1) / n - ratios.sum(axis=-1, where=sixth) / np.ceil(n / 6)
+        width = mean(ratios) - ratios.sum(axis=-1, where=sixth) / np.ceil(n / 6)
         sizes = np.where(n < _FEWEST, np.nan, np.log(width + _TINY))
-        gaps[i, allowed[i]] = np.nansum(sizes, axis=1) / count(sizes)
+        gaps[i, allowed[i]] = mean(sizes)
     return gaps
 
 

@@ -3,6 +3,8 @@ import pytest
 from scipy import stats
 
 import heavytails as ht
+from heavytails._numerics.scaling import standardise
+from heavytails.methods.bang import Model
 from tests.methods_under_test import assert_same
 from tests.support import recorded, reference_input, shuffled
 
@@ -67,6 +69,15 @@ def test_symmetric_noise_is_left_undirected_until_the_degree_is_raised():
     fourth = ht.bang(data, degree=4)
     assert pairs(fourth, "directed") == set(CHAIN)
     assert (fourth.order, fourth.notes) == (("a", "b", "c"), ())
+
+
+def test_a_remembered_test_is_run_again_once_its_noise_has_changed():
+    chain = ht.LinearSEM({("a", "b"): 1, ("a", "c"): 1}, noise=stats.expon())
+    values = standardise(chain.sample(2_000, rng=0)[["a", "b", "c"]].to_numpy().T)
+    model = Model(values, degree=3, alpha=0.001)
+    assert model.test(2, [], 1) == 0  # c depends on b
+    model.fit(1, [0])
+    assert model.test(2, [], 1) > 0  # but not on the noise of b
 
 
 def test_gaussian_noise_gives_no_arrows():
