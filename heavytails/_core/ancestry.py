@@ -33,6 +33,6 @@ def ancestry(arrows: Bools) -> Bools:
     [False, True, True]
     """
     paths = np.array(arrows, dtype=bool, order="C")
-    for via in np.flatnonzero(paths.any(axis=0) & paths.any(axis=1)):
+    for via in np.flatnonzero(paths.any(axis=0)):
         paths[paths[:, via]] |= paths[via]
     return paths

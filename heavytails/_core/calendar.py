@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from .ranks import centred
-from .support import Floats, Ints
+from .support import Floats, Ints, Name
 
 TREND, SEASON = "trend", "time of year"  # these act smoothly, and the others by a level for each
 _LEVEL = 1e-4  # the chance that a term is found in a table of independent rows
@@ -13,7 +13,7 @@ _BINS = 12  # in which a smooth term is tested
 _TURNS = 1.9  # a cycle must come round about twice, or it is just a trend
 
 
-def calendar_of(clock: pd.Index) -> dict[str, pd.Index]:
+def calendar_of(clock: pd.Index) -> dict[Name, pd.Index]:
     """Return the value of each term at each time. Only dates have more than a trend."""
     dates = clock.to_timestamp() if isinstance(clock, pd.PeriodIndex) else clock
     if dates.dtype.kind != "M":
@@ -30,16 +30,18 @@ def calendar_of(clock: pd.Index) -> dict[str, pd.Index]:
     }
 
 
-def shown(terms: dict[str, pd.Index], ranks: Floats) -> set[str]:
+def shown(terms: dict[Name, pd.Index], ranks: Floats) -> set[Name]:
     """Keep the terms that some column follows, by an analysis of variance of its ranks.
 
     The rows are in order of time. Slow swings can pass for a trend or hide a short cycle, so what
     each row remembers of the last is taken out first (Cochrane and Orcutt's correction).
     """
-    scores, kept = centred(ranks), set()
+    scores = centred(ranks)
+    kept = set()
     for name, values in 2 * list(terms.items()):  # a second time, since one term can hide another
-        bins = pd.factorize(pd.cut(values, _BINS) if name in (TREND, SEASON) else values)[0]
-        k, n, visits = bins.max() + 1, len(bins), np.count_nonzero(np.diff(bins)) + 1
+        bins, labels = pd.factorize(pd.cut(values, _BINS) if name in (TREND, SEASON) else values)
+        k, n = len(labels), len(bins)
+        visits = np.count_nonzero(np.diff(bins, prepend=-1))
         if not 1 < k <= n / 2 or (name != TREND and visits < _TURNS * k):
             continue
         rest = scores - _means(scores, bins)

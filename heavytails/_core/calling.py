@@ -24,7 +24,7 @@ def reusable(method: Method) -> Method:
 def seeded(method: Method) -> Callable[[pd.DataFrame, int], Any]:
     """Return ``f(data, seed)``, which passes the seed on if the method has an unset `rng`."""
     option = inspect.signature(method).parameters.get("rng")
-    if option and (option.default is None or option.default is option.empty):
+    if option and option.default in (None, option.empty):
         return lambda data, seed: method(data, rng=seed)
     return lambda data, seed: method(data)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from typing import TYPE_CHECKING
 
@@ -31,11 +30,11 @@ def check_levels(table: Table, *, few_valued: bool) -> Bools:
 
     Unless `few_valued`, refuse labels and the coarsest numbers too.
     """
-    head = np.sort(table.columns[:, :32])
-    few = np.count_nonzero(np.diff(head) > 0, axis=1) < MAX_FEW
+    few = (np.diff(np.sort(table.columns[:, :32])) > 0).sum(axis=1) < MAX_FEW  # a quick screen
     few |= [name in table.labels for name in table.names]
     for i in np.flatnonzero(few):
-        name, column = table.names[i], table.columns[i]
+        name = table.names[i]
+        column = table.columns[i]
         values = column[~np.isnan(column)]
         count = len(np.unique(values))
         if count == 1:
@@ -55,7 +54,7 @@ def check_levels(table: Table, *, few_valued: bool) -> Bools:
 def check_codes(table: Table) -> None:
     """Refuse a code for a gap: it repeats, and few other values come near it."""
     columns = table.columns
-    large = columns[(columns >= _CODES[0]) | (columns <= -_CODES[0])]
+    large = columns[np.abs(columns) >= _CODES[0]]
     for code in np.unique(large[np.isin(np.abs(large).clip(max=1e9).astype(np.float32), _CODES)]):
         for name, ratios in zip(table.names, columns / code, strict=True):
             count = np.sum(ratios == 1)
@@ -68,7 +67,7 @@ def check_codes(table: Table) -> None:
 
 
 def check_counters(table: Table) -> None:
-    """Refuse row numbers: whole numbers that mostly differ, under no name or a telltale one.
+    """Refuse row numbers: whole numbers that differ, under no name or a telltale one.
 
     Equal steps prove nothing, since a dose or a year has them too.
     """
@@ -76,7 +75,8 @@ def check_counters(table: Table) -> None:
         if is_unnamed(name) or _COUNTER_NAME.fullmatch(str(name)):
             values = column[~np.isnan(column)]
             # Tables that were joined before saving repeat their row numbers.
-            if np.all(values % 1 == 0) and len(np.unique(values)) >= len(values) / 2:
+            repeats = 2 if is_unnamed(name) else 1
+            if np.all(values % 1 == 0) and repeats * len(np.unique(values)) >= len(values):
                 raise ValueError(
                     f"Column {name!r} is a row counter, not a measurement. Drop it, or pass "
                     "index_col= to read_csv. If it marks groups, use given=. If it is data, "
@@ -86,5 +86,5 @@ def check_counters(table: Table) -> None:
 
 def check_totals(table: Table) -> None:
     """Refuse a spreadsheet's closing row of totals, which would pass for an extreme event."""
-    if all(math.isclose(x[-1], np.nansum(x[:-1]), rel_tol=1e-4) for x in table.columns):
+    if all(abs(x[-1] - np.nansum(x[:-1])) < 1e-4 * abs(x[-1]) for x in table.columns):
         raise ValueError("The last row is the total of the others. Drop it with data.iloc[:-1].")

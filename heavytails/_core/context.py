@@ -26,7 +26,8 @@ def adjusted(table: Table) -> Table:
     moved = ~table.nominal
     if table.adjusted_for or not table.nuisance or not moved.any():
         return table
-    nuisance, values = table.nuisance, table.columns[moved]
+    nuisance = table.nuisance
+    values = table.columns[moved]
     residuals = nuisance.residuals(values)
     # A site fixes its altitude, for example.
     fixed = np.nanmax(np.abs(residuals), axis=1) < 1e-6 * np.nanstd(values, axis=1)

@@ -8,13 +8,14 @@ import pandas as pd
 from .options import listed
 
 _TIME_NAME = re.compile(
-    r"(?i)(year|yr|quarter|month|week|day|date|datetime|timestamp|time|t|hour|period|wave|step)s?"
+    r"(?i)\s*(year|yr|quarter|month|week|day|date(time)?|time(stamp)?|t|hour|period|wave|step)s?\s*"
 )
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|datetime|timestamp)s?(\b|_)")  # and not "candidate"
+_UNIT_NAME = re.compile(r"(?i)unit|station|site|gauge|sensor|subject|firm|store|region|(\b|_)id\b")
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/.](\d\d?)[-/.](\d\d+)"
 _CLOCK_TIME = re.compile(r"(?i)\d\d?:[\d:.]+ ?([ap]m)?")
 _NUMBER = re.compile(r"\d{1,7}|\d{9,}")  # but eight digits may be a date, such as 20240131
-_FIRST_YEAR, _LAST_YEAR = 1600, 2300  # pandas also reads "May 5", as a day of the year 1
+_YEARS = range(1600, 2300)  # pandas also reads "May 5", as a day of the year 1
 _SERIAL = 20_000  # a spreadsheet counts days from 1900, and passed this number in 1954
 _LONGEST_SPAN = 90  # years. Two-digit years that span more were cut at the wrong century
 _CURE = "Convert the dates with pandas.to_datetime(..., format=...)."
@@ -27,7 +28,7 @@ def levels_of(index: pd.Index) -> list[pd.Index]:
 
 def has_time_name(level: pd.Index) -> bool:
     """Whether a level is called "year", "time" or the like."""
-    return _TIME_NAME.fullmatch(str(level.name).strip()) is not None
+    return _TIME_NAME.fullmatch(str(level.name)) is not None
 
 
 def states_time(level: pd.Index) -> bool:
@@ -46,12 +47,12 @@ def with_dates(index: pd.Index) -> pd.Index:
         states_time(level) or has_time_name(level) or bool(_CLOCK_TIME.fullmatch(str(level[0])))
         for level in levels
     ]
-    hours = timelike[-2] and levels[-1].nunique() == 24
-    if sum(timelike) > 1 or hours:
+    hours = timelike[-2] and set(levels[-1]) in (set(range(24)), set(range(1, 25)))
+    if sum(timelike) > 1 or (hours and not _UNIT_NAME.search(str(levels[-1].name))):
         raise ValueError(
             f"Two of the index levels {listed(index.names)} look like times. Join them into one, "
             "as in pandas.to_datetime(date) + pandas.to_timedelta(hour, unit='h'). If one marks "
-            "the units of a panel, name it 'unit' and put it first."
+            "the units of a panel, name it 'unit'."
         )
     return pd.MultiIndex.from_arrays(levels)
 
@@ -96,4 +97,4 @@ def _from_text(labels: pd.Index) -> pd.Index:
 
 def _parsed(labels: pd.Index, *, dayfirst: bool) -> pd.DatetimeIndex:
     dates = pd.to_datetime(labels, format="mixed", dayfirst=dayfirst, errors="coerce", utc=True)
-    return dates.tz_localize(None).where(dates.year.isin(range(_FIRST_YEAR, _LAST_YEAR)))
+    return dates.tz_localize(None).where(dates.year.isin(_YEARS))

@@ -21,6 +21,7 @@ from .table import Table
 MIN_BLOCKS = 8  # fewer say too little about a variance
 _LEVEL = 0.001  # about the chance of a false alarm in a table of independent rows
 _LAGS = 12  # covers a week of days and a year of months
+_SORTED_STEPS = 20  # so many in one direction are no accident
 _BEYOND_SORTING = 0.15  # a smaller autocorrelation can be left by removing a running median
 
 
@@ -51,12 +52,12 @@ class Dependence:
 def serial_dependence(table: Table) -> Dependence:
     """Test the rows for serial dependence, in order of their dates if they have any."""
     ranks = table.timeline.lay(table.ranks)
-    series = np.vstack([ranks, np.abs(ranks - np.nanmean(ranks, axis=1, keepdims=True))])
+    series = centred(np.vstack([ranks, np.abs(ranks - np.nanmean(ranks, axis=1, keepdims=True))]))
     alike = _autocorrelated(series)
     if not alike.any() or (not table.timeline.dated and _merely_sorted(ranks)):
         return Dependence()
     columns = tuple(compress(table.names, alike.reshape(2, -1).any(axis=0)))
-    return Dependence(columns, 2 * max(map(_fading_lag, centred(series[alike]))))
+    return Dependence(columns, 2 * max(map(_fading_lag, series[alike])))
 
 
 def blocks(table: Table, *, length: int = 0) -> Ints:
@@ -71,11 +72,11 @@ def blocks(table: Table, *, length: int = 0) -> Ints:
     found = serial_dependence(table)
     if not (found or length):
         return np.arange(table.n)
-    places = np.unique(table.timeline.times, return_inverse=True)[1]
-    span = int(places.max()) + 1
+    times, places = np.unique(table.timeline.times, return_inverse=True)
+    span = len(times)
     # Runs of √n times are both long and many, as n grows.
-    count = max(MIN_BLOCKS, span // max(found.block, length, math.isqrt(span)))
-    return (places * min(count, span) // span)[table.timeline.order.argsort()]
+    count = np.clip(span // max(found.block, length, math.isqrt(span)), MIN_BLOCKS, span)
+    return (places * count // span)[table.timeline.order.argsort()]
 
 
 def covariance(influence: Floats, blocks: Ints) -> Floats:
@@ -90,13 +91,13 @@ def design_effect(influence: Floats, blocks: Ints) -> float:
     return max(1.0, covariance(influence, blocks).item() / independent) if independent else 1.0
 
 
-def _autocorrelated(series: Floats, *, least: float = 0.0) -> Bools:
-    """Test each row of an array with gaps, at each short lag and over the sum up to it.
+def _autocorrelated(x: Floats, *, least: float = 0.0) -> Bools:
+    """Test each row of a `centred` array, at each short lag and over the sum up to it.
 
     The sums show weak but lasting dependence. The rows and lags share the level equally, by
     Bonferroni's rule. An autocorrelation must also exceed `least` in size.
     """
-    x, n = centred(series), np.sum(~np.isnan(series), axis=1).clip(1)
+    n = np.vecdot(x, x).clip(1)  # the number of values
     lags = np.arange(1, _LAGS + 1)
     sums, squares = (np.array([np.vecdot(y[:, k:], y[:, :-k]) for k in lags]) for y in (x, x * x))
     # Where most values tie, or sizes cluster, the products vary more than those of plain ranks.
@@ -106,16 +107,28 @@ def _autocorrelated(series: Floats, *, least: float = 0.0) -> Bools:
 
 
 def _merely_sorted(ranks: Floats) -> bool:
-    """Whether the rows are sorted by a column, which gives the others a slow trend and no more."""
-    steps = np.nan_to_num(np.diff(ranks))
-    is_key = (steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)
-    if not is_key.any():
+    """Whether the rows are sorted by one or two keys, which give the others trends and no more."""
+    steps = np.nan_to_num(np.sign(np.diff(ranks)))
+    first = _one_way(steps, 1)
+    if not first.any():
         return False
-    others = pd.DataFrame(ranks[~is_key].T)
-    trend = others.rolling(2 * math.isqrt(len(others)) + 1, center=True, min_periods=1).median()
-    return not _autocorrelated((others - trend).to_numpy().T, least=_BEYOND_SORTING).any()
+    second = _one_way(steps * ~steps[first].any(axis=0), _SORTED_STEPS)  # where the first key ties
+    others = pd.DataFrame(ranks[~(first | second)].T)
+    window = 2 * math.isqrt(len(others)) + 1
+    for order in [*ranks[second].argsort(), others.index]:
+        others -= others.iloc[order].rolling(window, center=True, min_periods=1).median()
+    return not _autocorrelated(centred(others.to_numpy().T), least=_BEYOND_SORTING).any()
+
+
+def _one_way(steps: Floats, fewest: int) -> Bools:
+    """Mark the rows of −1, 0 and 1 that take enough steps, all in one direction."""
+    return np.abs(steps.sum(axis=1)) >= np.abs(steps).sum(axis=1).clip(fewest)
 
 
 def _fading_lag(x: Floats) -> int:
-    """Return the first lag at which the autocorrelation is negative."""
-    return 1 + int(np.argmax(scipy.signal.correlate(x, x, method="fft")[len(x) :] < 0))
+    """Return the first lag from which a dozen autocorrelations have a negative sum.
+
+    Looking so far ahead bridges the lags at which a seasonal series shows nothing.
+    """
+    sums = scipy.signal.correlate(x, x)[len(x) :]
+    return 1 + int(np.argmax(np.convolve(sums, np.ones(_LAGS), "valid") < 0))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
 from .options import check_choice, listed
@@ -54,11 +54,10 @@ class Edge(NamedTuple):
 
 def mixed_graph(nodes: Iterable[Name], edges: Iterable[Edge], *, lags: bool) -> nx.DiGraph:
     """Write edges as arcs. Where several fall on one arc, the first arrow in time takes it."""
-    graph = nx.DiGraph()
-    graph.add_nodes_from(nodes)
+    graph = nx.empty_graph(nodes, nx.DiGraph)
     for edge in sorted(edges, key=lambda edge: (edge.kind != "directed", edge.lag)):
         facts = {"kind": edge.kind, "weight": edge.weight} | ({"lag": edge.lag} if lags else {})
-        for a, b in [edge[:2], edge[1::-1]][: 1 + edge.symmetric]:
+        for a, b in permutations(edge[:2]) if edge.symmetric else [edge[:2]]:
             if graph.has_edge(a, b):
                 graph[a][b].setdefault("parallel", []).append(facts)
             else:

@@ -23,7 +23,7 @@ def edge_list(model: Any) -> tuple[dict[Name, bool], list[Edge]]:
         later = [Edge(a, b) for a, b in combinations(model.order or (), 2) if model.edges is None]
         return dict.fromkeys(model.variables, False), model._edge_list() or later
     if isinstance(model, list | tuple | set) and all(isinstance(e, tuple | list) for e in model):
-        model = nx.DiGraph(list(model))
+        model = nx.DiGraph(model)
     graph = model if isinstance(model, nx.Graph) else getattr(model, "graph", None)
     if not isinstance(graph, nx.Graph):
         raise TypeError(
@@ -46,14 +46,14 @@ def edge_list(model: Any) -> tuple[dict[Name, bool], list[Edge]]:
 
 def with_hidden_causes(hidden: dict[Name, bool], edges: Iterable[Edge]) -> nx.DiGraph:
     """Return the arrows, and a hidden parent for the two ends of each bidirected edge."""
-    dag = nx.DiGraph()
-    dag.add_nodes_from(hidden)
+    dag = nx.empty_graph(hidden, nx.DiGraph)
     for a, b, kind, *_ in edges:
         if kind == "directed":
             dag.add_edge(a, b)
         elif kind == "bidirected":
             dag.add_edges_from(product([f"hidden cause of {a} and {b}"], [a, b]))
     for v, facts in dag.nodes.items():
+        facts["column"] = v  # which stays when the name becomes text
         facts["hidden"] = hidden.get(v, True)
         facts["observed"] = "no" if facts["hidden"] else "yes"  # as DoWhy says it
     causal_order(dag)

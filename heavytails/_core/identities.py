@@ -25,6 +25,7 @@ _FINE = 0.1
 # An estimated relation leaves a little more than the rounding errors that the true one does.
 _SLACK = 1.25
 _ERROR = 12**-0.5  # the standard deviation of a rounding error, in steps
+_JITTER = 0.02  # two distances that differ by a smaller share are equal, but for a float's error
 _EXACT = 1e-3  # a sum that varies by fewer steps holds exactly, however coarse the data are
 
 
@@ -35,8 +36,8 @@ def check_copies(table: Table, *, by_rank: bool) -> None:
     """
     screened = table.columns if table.has_gaps else table.columns[:, :_SCREEN]
     steps = np.nan_to_num(np.sign(np.diff(screened))).astype(np.float32)
-    agreement, moves = np.abs(steps @ steps.T), np.abs(steps) @ np.abs(steps).T
-    for i, j in np.argwhere(np.triu((agreement == moves) & (moves > 0), 1)):
+    moves = np.abs(steps) @ np.abs(steps).T
+    for i, j in np.argwhere(np.triu(np.abs(steps @ steps.T) >= moves.clip(1), 1)):
         pair = table.take([i, j]).complete()
         enough = pair.n >= _ENOUGH
         same_ranks = by_rank and enough and np.abs(np.corrcoef(pair.ranks)).min() > 1 - 1e-12
@@ -51,8 +52,11 @@ def check_copies(table: Table, *, by_rank: bool) -> None:
 def check_sums(table: Table) -> None:
     """Refuse a column that is a linear function of others, up to the rounding of the data."""
     least = np.linalg.eigvalsh(table.correlation).min(initial=1)  # the least variance of a sum
-    near = least < _FINE**2 and least < 1e-9 + np.sum(_steps(table.standardised) ** 2)
-    if near and (involved := _related(table.columns)):
+    if (
+        least < _FINE**2
+        and least < 1e-9 + np.sum(_steps(table.standardised) ** 2)
+        and (involved := _related(table.columns))
+    ):
         raise ValueError(
             f"Columns {listed(table.named(involved))} are linearly dependent, up to their "
             "rounding: one follows from the others, as a total or a last percentage does. "
@@ -75,7 +79,8 @@ def _related(columns: Floats) -> list[int]:
     shrink = 1 / np.maximum(1, _PRECISION * np.abs(values).max(axis=1) / steps.max())
     values = (values - np.average(values, axis=0, weights=shrink**2)) * shrink[:, None] / steps
     weights = np.linalg.svd(values, full_matrices=False).Vh[-1]
-    sums, sizes = values @ weights, np.abs(weights) / steps
+    sums = values @ weights
+    sizes = np.abs(weights) / steps
     holds = sums.std(ddof=len(steps)) < _SLACK * _ERROR and np.ptp(sums) < _SLACK * sizes @ steps
     error = _ERROR if sums.std() > _EXACT else _EXACT
     fine = _FINE * np.sort(sizes)[-2] > error
@@ -83,10 +88,17 @@ def _related(columns: Floats) -> list[int]:
 
 
 def _steps(columns: Floats) -> Floats:
-    """Take the least distance between two values as the step to which a column was rounded.
+    """Estimate the step to which each column was rounded.
 
-    It is 0 for a few-valued column, and in a table so short that a near relation could be chance.
+    The distances between values are whole steps, and so are their differences, as in Euclid's
+    algorithm. The least distance alone would make a short series that grows look very coarse.
+    The step is 0 for a few-valued column, and in a table so short that a relation could be chance.
     """
     p, n = columns.shape
-    distances = [np.diff(np.unique(column)) for column in columns]
-    return np.array([d.min() if len(d) >= MAX_FEW and n >= 2 * p + 10 else 0 for d in distances])
+    steps = np.zeros(p)
+    for i, column in enumerate(columns):
+        least = np.sort(np.diff(np.unique(column)))[:MAX_FEW]
+        if len(least) == MAX_FEW and n >= 2 * p + 10:
+            differences = np.diff(least, prepend=0)
+            steps[i] = differences[differences > _JITTER * least[0]].min()
+    return steps

@@ -6,11 +6,11 @@ from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 from .ancestry import ancestry
 from .options import check_choice, listed
-from .support import Bools, Name
+from .support import Bools, Ints, Name
 
 Before: TypeAlias = Iterable[tuple[Name, Name]] | None
 Forbid: TypeAlias = Before
@@ -32,9 +32,9 @@ class Knowledge:
     required: Bools
     forbidden: Bools
 
-    def take(self, variables: ArrayLike) -> "Knowledge":
+    def take(self, variables: Ints | range) -> "Knowledge":
         """Select variables as `Table.take` does."""
-        kept = np.ix_(np.asarray(variables), np.asarray(variables))
+        kept = np.ix_(variables, variables)
         return Knowledge(self.required[kept], self.forbidden[kept])
 
 
@@ -46,7 +46,7 @@ def check_knowledge(
 
     def located(option: str, name: Name) -> int:
         check_choice(option, name, names)
-        return list(names).index(name)
+        return names.index(name)
 
     for option, pairs, matrix in [("before", before, required), ("forbid", forbid, forbidden)]:
         for pair in _entries(option, pairs):
@@ -55,11 +55,12 @@ def check_knowledge(
                     f"{option} takes a list of pairs, such as [('rain', 'river')], "
                     f"but it holds {pair!r}."
                 )
-            matrix[located(option, pair[0]), located(option, pair[1])] = True
+            matrix[tuple(located(option, name) for name in pair)] = True
     earlier: list[int] = []
     for tier in _entries("tiers", tiers):
-        alone = isinstance(tier, str) or not isinstance(tier, Iterable)
-        members = [located("tiers", name) for name in ([tier] if alone else tier)]
+        members = [
+            located("tiers", v) for v in (tier if pd.api.types.is_list_like(tier) else [tier])
+        ]
         required[np.ix_(earlier, members)] = True
         earlier += members
     closed = ancestry(required)

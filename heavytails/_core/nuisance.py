@@ -7,7 +7,7 @@ The effects of the terms add up.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,7 @@ _MONTHLY = 15  # with fewer steps a year, each month gets a level, and not a sha
 _ROWS_PER_GROUP = 10  # numbers that repeat this often are labels, as sites coded 1.1, 1.2 are
 
 
-@dataclass(frozen=True, eq=False)
-class Term:
+class Term(NamedTuple):
     """One thing to adjust for, with its value in each row of the table."""
 
     name: Name
@@ -43,7 +42,8 @@ class Term:
             if (codes < 0).any():
                 raise ValueError(f"No fitted row has the {self.name} {values[codes < 0][0]!r}.")
             return scipy.sparse.eye_array(len(groups), format="csr")[codes]
-        low, high = self.values.min(), self.values.max()
+        low = self.values.min()
+        high = self.values.max()
         known, line = (np.asarray((x - low) / (high - low), float) for x in (self.values, values))
         ranks = np.interp(line, np.sort(known), np.linspace(0, 1, len(known)))
         # Pieces grow faster than the n^(1/5) that predicts best, since bias makes false edges.
@@ -92,26 +92,24 @@ class Nuisance:
     @property
     def freedom(self) -> int:
         """The number of parameters, which is at least the rank of the design."""
-        return int(self.design.shape[1]) - len(self.terms)
+        return self.design.shape[1] - len(self.terms)
 
     def design_for(self, data: Any) -> Any:
         """Return the regressors of other rows, which have the same context and kind of index."""
         frame = as_frame(data)
         found = _named_levels(with_dates(frame.index))
         for clock in list(filter(states_time, found.values())):
-            found.update(calendar_of(clock).items())
+            found |= calendar_of(clock)
         found |= _named_columns(split_context(frame, [v for v in self.names if v in frame])[1])
         if lacking := [name for name in self.names if name not in found]:
             raise ValueError(f"The fit depends on {listed(lacking)}, which these rows lack.")
         return self._design([found[term.name] for term in self.terms], len(frame))
 
-    def coefficients(self, values: Floats, weights: Floats | None = None) -> Floats:
+    def coefficients(self, values: Floats, weights: Floats | float = 1) -> Floats:
         """Regress each row of a (k, n) array on the design, where it has values."""
         fits = []
         for some in values[:, None] if np.isnan(values).any() else [values]:  # one fit, if it can
-            weighted = self.design.T.multiply(
-                ~np.isnan(some[0]) * (1 if weights is None else weights)
-            )
+            weighted = self.design.T.multiply(~np.isnan(some[0]) * weights)
             gram = weighted @ self.design
             # The terms overlap in the constant, so a faint ridge picks one of the solutions.
             gram += scipy.sparse.diags_array(1e-11 * gram.diagonal() + 1e-100)
@@ -119,7 +117,7 @@ class Nuisance:
             fits.append(factor.solve(weighted @ np.nan_to_num(some).T).T)
         return np.vstack(fits)
 
-    def residuals(self, values: Floats, weights: Floats | None = None) -> Floats:
+    def residuals(self, values: Floats, weights: Floats | float = 1) -> Floats:
         """Return what weighted least squares leaves of a (k, n) array. Gaps stay gaps."""
         centred = values - np.nanmedian(values, axis=1, keepdims=True)  # so the ridge has no effect
         return centred - (self.design @ self.coefficients(centred, weights).T).T
@@ -132,7 +130,8 @@ class Nuisance:
 def read_nuisance(table: "Table") -> Nuisance:
     """Find the terms of a table."""
     line = table.timeline
-    levels, columns = _named_levels(table.index), _named_columns(table.context)
+    levels = _named_levels(table.index)
+    columns = _named_columns(table.context)
     groups = {name: x for name, x in columns.items() if _marks_groups(x)}
     keys = levels | groups  # a panel's units may be a level of the index, or a column of context
     panel = {name: x for name, x in keys.items() if line.panel and 1 < x.nunique() <= table.n / 2}

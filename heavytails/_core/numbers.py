@@ -1,7 +1,6 @@
 """From a user's table to numbers, with a diagnosis where the file was misread."""
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
 from numbers import Real
 from os import PathLike
@@ -14,7 +13,8 @@ from .options import check_choice, listed
 from .support import Floats, Name
 
 # Text is a variable if it has at most this many labels, each on five rows on average.
-_MAX_LABELS, _ROWS_PER_LABEL = 20, 5
+_MAX_LABELS = 20
+_ROWS_PER_LABEL = 5
 _Number = Real | Decimal | np.bool_
 
 # What a value that is not a number looks like, and how it probably got into the table.
@@ -97,26 +97,29 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 def two_columns(data: Any, x: Name | pd.Series, y: Name | pd.Series) -> pd.DataFrame:
     """Pick a pair, each by its name or as a Series, so that no other column needs a check."""
-    frame, columns = as_frame(data), []
+    frame = as_frame(data)
+    pair = {}
     for option, column in {"x": x, "y": y}.items():
         if isinstance(column, Name):
             check_choice(option, column, frame.columns)
-            columns.append(frame[column])
-        else:
-            columns.append(pd.Series(column, frame.index, name=getattr(column, "name", option)))
-    pair = pd.concat(columns, axis=1)
-    if pair.columns.has_duplicates:
-        raise ValueError(f"x and y must be two different columns, but they are {listed(pair)}.")
-    return pair
+            column = frame[column]
+        series = pd.Series(column, frame.index)
+        pair[option if series.name is None else series.name] = series
+    if len(pair) < 2:
+        raise ValueError(f"x and y must be two different columns, but both are {listed(pair)}.")
+    return pd.DataFrame(pair)
 
 
 def split_context(frame: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Separate the variables from the columns and index levels that `given` names."""
+    if given is None:
+        return frame, None
     known = [*frame, *(level for level in frame.index.names if level is not None)]
-    several = isinstance(given, list | tuple | set | pd.Index | np.ndarray | Iterator)
-    alone = not several or (isinstance(given, tuple) and given in known)
+    several = pd.api.types.is_list_like(given) and not isinstance(given, pd.Series)
+    if not several or (isinstance(given, tuple) and given in known):
+        given = [given]
     context = {}
-    for name in [given] if alone else given:
+    for name in given:
         check_choice("given", name, known)
         values = frame[name] if name in frame else frame.index.get_level_values(name)
         context[name] = _stripped(pd.Series(values.array))
@@ -151,8 +154,8 @@ def _diagnosis(column: pd.Series) -> str:
     """Show the first value that is no number, and name its likely cause."""
     text = column.dropna().astype(str).str.strip()
     odd = pd.to_numeric(text, errors="coerce").isna()
-    row, value = odd.idxmax(), text.iloc[odd.argmax()]
+    value = text.iloc[odd.argmax()]
     known = (cause for pattern, cause in _TEXT_CAUSES.items() if re.fullmatch(pattern, value))
     cause = next(known, _LABEL if odd.mean() > 0.5 else _STRAY_TEXT)
-    separator = max(" ;\t|", key=value.rfind)
-    return f"it holds {value!r}. {cause.format(name=column.name, row=row, separator=separator)}"
+    cure = cause.format(name=column.name, row=odd.idxmax(), separator=max(" ;\t|", key=value.rfind))
+    return f"it holds {value!r}. {cure}"

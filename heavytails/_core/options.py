@@ -25,13 +25,11 @@ def check_choice(option: str, value: object, choices: Collection[object]) -> Non
         raise ValueError(f"{option}{fault}. Choose from {listed(choices, 50)}.")
 
 
-def check_count(option: str, value: object, low: int, high: int | None = None) -> int:
+def check_count(option: str, value: object, low: int, high: float = np.inf) -> int:
     """Return a whole number that lies between `low` and `high`, both included."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        count = int(value)
-        if low <= count and (high is None or count <= high):
-            return count
-    span = f"of at least {low}" if high is None else f"from {low} to {high}"
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
     raise ValueError(f"{option} must be a whole number {span}, but it is {value!r}.")
 
 

@@ -10,8 +10,7 @@ def ranks_of(columns: Floats) -> Floats:
     ranks = np.empty_like(columns)
     for row, column, order in zip(ranks, columns, columns.argsort(), strict=True):
         ordered = column[order]
-        tied = (ordered[1:] == ordered[:-1]).any()
-        row[order] = mid_ranks(ordered, ordered) if tied else np.arange(1, len(row) + 1)
+        row[order] = mid_ranks(ordered, ordered) if _ties(ordered) else np.arange(1, len(row) + 1)
     ranks[np.isnan(columns)] = np.nan
     return ranks
 
@@ -19,12 +18,16 @@ def ranks_of(columns: Floats) -> Floats:
 def mid_ranks(ordered: Floats, values: Floats) -> Floats:
     """Look up the ranks of `values` in the sorted column that they come from."""
     below = ordered.searchsorted(values)
-    if np.count_nonzero(ordered[1:] == ordered[:-1]):
+    if _ties(ordered):
         return (below + ordered.searchsorted(values, side="right") + 1) / 2
     return np.add(below, 1.0)
+
+
+def _ties(ordered: Floats) -> np.intp:
+    return np.count_nonzero(ordered[1:] == ordered[:-1])
 
 
 def centred(ranks: Floats) -> Floats:
     """Give each row mean 0 and mean square 1, and put 0 in its gaps."""
     x = ranks - np.nanmean(ranks, axis=1, keepdims=True)
-    return np.nan_to_num(x / np.sqrt(np.nanmean(x * x, axis=1, keepdims=True) + 1e-12))
+    return np.nan_to_num(x / np.nanstd(x, axis=1, keepdims=True).clip(1e-6))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
-from itertools import compress, product
+from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,16 +118,17 @@ class Result(Display):
         order : sequence of names, optional
             Decide them by an order, such as the best guess in `order`.
         """
-        names = self.variables
         tiers = None if order is None else [[name] for name in order]
-        precedes = check_knowledge(names, before=before, tiers=tiers).required
-        pairs = compress(product(names, names), precedes.flat)
-        decided = {Edge(a, b, "undirected").key: Edge(a, b) for a, b in pairs}
-        edges = [decided.get(edge.key, edge) for edge in edge_list(self)[1]]
+        precedes = check_knowledge(self.variables, before=before, tiers=tiers).required
+        edges = edge_list(self)[1]
+        for i, edge in enumerate(edges):
+            if edge.kind == "undirected" and not edge.lag:
+                for a, b in permutations(edge[:2]):
+                    if precedes[self.variables.index(a), self.variables.index(b)]:
+                        edges[i] = Edge(a, b)
         refuse_undirected(edge for edge in edges if not edge.lag)
         hidden, edges, lags = in_full(self, edges)
         dag = with_hidden_causes(hidden, edges)
-        nx.set_node_attributes(dag, {v: v for v in dag}, "column")
         dag.graph.update(given=self.given, adjusted_for=self.adjusted_for, lags=lags)
         return nx.relabel_nodes(dag, as_text(dag, str))
 
@@ -239,7 +240,8 @@ def edge_table(
     DataFrame
         The `edges` of a `Result`.
     """
-    by_name, rows = np.argsort([str(name) for name in names], kind="stable"), []
+    by_name = np.argsort(list(map(str, names)), kind="stable")
+    rows = []
     for kind, matrix in zip(ARROWS, (directed, undirected, bidirected), strict=True):
         if matrix is not None:
             entries = matrix[np.ix_(by_name, by_name)]
@@ -249,5 +251,4 @@ def edge_table(
                 weight = np.nan if matrix.dtype == bool else matrix[i, j]
                 rows.append((names[i], names[j], kind, weight))
     table = pd.DataFrame(rows, columns=Edge._fields[:4], dtype=object)
-    table["weight"] = table["weight"].astype(float)
-    return table
+    return table.assign(weight=table["weight"].astype(float))

@@ -1,5 +1,7 @@
 """The one input check that every method calls, and the table that it returns."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -65,14 +67,12 @@ class Table:
     n_spent: int = 0
 
     def __post_init__(self) -> None:
-        defaults = {
-            "index": pd.RangeIndex(self.n),
-            "positions": np.arange(self.n),
-            "few_valued": np.zeros(self.p, dtype=bool),
-        }
-        for name, default in defaults.items():
-            if getattr(self, name) is _UNSET:
-                object.__setattr__(self, name, default)
+        if self.positions is _UNSET:  # bare values, whose rows are numbered from 0
+            vars(self).update(
+                index=pd.RangeIndex(self.n),
+                positions=np.arange(self.n),
+                few_valued=np.zeros(self.p, dtype=bool),
+            )
 
     @property
     def n(self) -> int:
@@ -82,7 +82,7 @@ class Table:
     @property
     def p(self) -> int:
         """The number of variables."""
-        return self.columns.shape[0]
+        return len(self.columns)
 
     @property
     def nominal(self) -> Bools:
@@ -120,8 +120,12 @@ class Table:
         table = self
         if variables is not None:
             kept = np.arange(self.p)[np.asarray(variables)]
-            names, few = self.named(kept), self.few_valued[kept]
-            table = replace(self, names=names, columns=self.columns[kept], few_valued=few)
+            table = replace(
+                self,
+                names=self.named(kept),
+                columns=self.columns[kept],
+                few_valued=self.few_valued[kept],
+            )
         if rows is None:
             return table
         kept = np.arange(self.n)[np.asarray(rows)]
@@ -147,19 +151,13 @@ class Table:
         return ranks_of(self.columns)
 
     @cached_property
-    def _standard_form(self) -> tuple[Floats, Floats]:
-        values = self.columns - self.columns.mean(axis=1, keepdims=True)
-        span = np.ptp(values, axis=1)
-        values /= span[:, None]  # so that no square overflows or underflows
-        spread = np.sqrt(np.vecdot(values, values) / self.n)
-        values /= spread[:, None]
-        values.flags.writeable = False
-        return values, span * spread
-
-    @property
     def standardised(self) -> Floats:
         """The variables with mean 0 and mean square 1, read-only. It needs complete rows."""
-        return self._standard_form[0]
+        values = self.columns - self.columns.mean(axis=1, keepdims=True)
+        values /= np.ptp(values, axis=1, keepdims=True)  # so that no square overflows or underflows
+        values /= np.sqrt(np.vecdot(values, values) / self.n)[:, None]
+        values.flags.writeable = False
+        return values
 
     @cached_property
     def correlation(self) -> Floats:
@@ -168,7 +166,7 @@ class Table:
 
     def in_user_units(self, weights: Floats) -> Floats:
         """Convert weights[i, j] of i → j from the standardised variables to the user's."""
-        scale = self._standard_form[1]
+        scale = np.ptp(self.columns, axis=1) / np.ptp(self.standardised, axis=1)
         return scale / scale[:, None] * weights
 
     def named(self, variables: Iterable[int]) -> tuple[Name, ...]:
@@ -218,27 +216,38 @@ def check_table(
     ValueError
         Naming the column, the fault and the cure.
     """
-    if isinstance(data, Table) and given is None:
-        table = usable(data, gaps=gaps)
-    else:
-        table = _read(data, given)
-        if table.p < min_columns:
-            raise ValueError(
-                f"At least {min_columns} columns are needed, but there is {table.p}: "
-                f"{listed(table.names)}. Those in given= do not count. If a file was read as "
-                "one column, check sep= and skiprows= in read_csv."
-            )
-        table = usable(table, gaps=gaps)
-        table.columns.flags.writeable = False
-        few = check_levels(table, few_valued=few_valued)
-        check_codes(table)
-        if table.p > 1:
-            check_counters(table)
-            check_totals(table)
-            check_copies(table, by_rank=by_rank)
-        table = replace(table, index=with_dates(table.index), few_valued=few)
-    if regresses:
-        _check_rank(table)
+    try:
+        if isinstance(data, Table) and given is None:
+            table = usable(data, gaps=gaps)
+        else:
+            table = _read(data, given)
+            if table.p < min_columns:
+                raise ValueError(
+                    f"At least {min_columns} columns are needed, but there is {table.p}: "
+                    f"{listed(table.names)}. Those in given= do not count. If a file was read as "
+                    "one column, check sep= and skiprows= in read_csv."
+                )
+            # Decimals in quotes: a name that is a float did not come from a file.
+            if all(re.fullmatch(r"'-?\d+\.\d[\d.eE+-]*'", repr(name)) for name in table.names):
+                raise ValueError(
+                    "The column names are numbers, so the file probably has no header: pass "
+                    "header=None to read_csv. If they are names, add a letter to them."
+                )
+            table = usable(table, gaps=gaps)
+            table.columns.flags.writeable = False
+            few = check_levels(table, few_valued=few_valued)
+            check_codes(table)
+            if table.p > 1:
+                check_counters(table)
+                check_totals(table)
+                check_copies(table, by_rank=by_rank)
+            table = replace(table, index=with_dates(table.index), few_valued=few)
+        if regresses:
+            _check_rank(table)
+    except ValueError as error:
+        if "polars" in type(data).__module__:
+            raise ValueError(f"{error} These steps are pandas': call to_pandas() first.") from None
+        raise
     return table
 
 
@@ -252,12 +261,10 @@ def check_column(x: Data) -> Table:
 
 def _read(data: Data, given: Given) -> Table:
     """Read the numbers. Drop rows with no values or no context, and empty unnamed columns."""
-    frame, context = as_frame(data), None
-    if given is not None:
-        frame, context = split_context(frame, given)
+    frame, context = split_context(as_frame(data), given)
     columns, labels = read_numbers(frame)
     names = tuple(frame.columns.tolist())
-    table = Table(names, columns, frame.index, labels=labels, context=context)
+    table = replace(Table(names, columns), index=frame.index, labels=labels, context=context)
     if context is None and np.isfinite(columns).all():
         return table
     if infinite := _tally(table, np.isinf(columns)):
@@ -267,7 +274,8 @@ def _read(data: Data, given: Given) -> Table:
         )
     present = ~np.isnan(columns)
     variables = present.any(axis=1) | np.logical_not([*map(is_unnamed, names)])
-    filled, whole = present.any(axis=0), present[variables].all(axis=0)
+    filled = present.any(axis=0)
+    whole = present[variables].all(axis=0)
     placed = context is None or context.notna().all(axis=1).to_numpy()
     table = replace(table, n_incomplete=int(np.sum(filled & ~(whole & placed))))
     return table.take(variables, filled & placed)
@@ -276,7 +284,7 @@ def _read(data: Data, given: Given) -> Table:
 def usable(table: Table, *, gaps: bool) -> Table:
     """Return the rows that a method can use, if they give each variable enough values."""
     used = table if gaps else table.complete()
-    n = used.n - np.isnan(used.columns).sum(axis=1).max() if used.has_gaps else used.n
+    n = used.n - np.isnan(used.columns).sum(axis=1).max()
     if n < MIN_ROWS:
         cause = " Each group uses up one, so use larger groups." if table.n_spent else ""
         if missing := _tally(table, np.isnan(table.columns)):
@@ -307,6 +315,5 @@ def _check_rank(table: Table) -> None:
 
 def _tally(table: Table, marks: Bools) -> str:
     """Count the marked cells of each column that has any, from the most down."""
-    counts = marks.sum(axis=1)
-    worst = np.argsort(-counts, kind="stable")
-    return listed((f"{counts[i]} in {table.names[i]!r}" for i in worst if counts[i]), write=str)
+    counts = Counter(table.named(marks.nonzero()[0]))
+    return listed((f"{count} in {name!r}" for name, count in counts.most_common()), write=str)

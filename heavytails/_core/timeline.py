@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .dates import levels_of, states_time
-from .options import check_count, listed
+from .options import check_count
 from .support import Floats, Ints
 
 LONGEST_LAG = 60  # a longer hole is cut to this length, so that sparse dates need little memory
 _DAY = pd.Timedelta(days=1)
 _YEAR = 365.25  # days
 _COMMON = 0.2  # a distance between neighbouring times can be the step if this share have it
+_SAME_STEP = 0.25  # distances this close to the step are steps too, since months differ in length
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,40 +98,37 @@ def read_timeline(index: pd.Index, context: pd.DataFrame | None, positions: Ints
         return Timeline(rows, rows, 0 * rows)
     levels = levels_of(index)
     stated = [i for i, level in enumerate(levels) if states_time(level)]
-    clocks = stated or [i for i, level in enumerate(levels) if level.dtype.kind in "iuf"]
+    clocks = stated or [
+        i for i, level in enumerate(levels) if level.dtype.kind in "iuf" and not level.hasnans
+    ]
     if len(clocks) != 1:
         return _grid(positions, _numbered(levels[:-1], len(index)), _unclear(index))
-    clock = levels[clocks[0]]
+    clock = levels.pop(clocks[0])
     times, per_year = _as_numbers(clock)
     units = _units(times, levels, clocks[0], context)
-    if not stated:
-        by_unit = np.argsort(units, kind="stable")
-        rising = (np.diff(times[by_unit]) > 0) | (np.diff(units[by_unit]) > 0)
-        return _grid(times, units) if rising.all() else _grid(positions, units, _unclear(index))
     shared = clock[_shared(times, units)]
     problem = None if shared.empty else (
         f"Several rows have the time {shared[0]}. Keep one for each time, as in "
         f"data.groupby(level={[*range(index.nlevels)]}).max(), or add the units of a panel to the "
         "index. If the rows are no series, use data.reset_index(drop=True)."
     )  # fmt: skip
-    is_series = len(shared) < len(times) / 2  # and not, say, a list of events with their years
     line = _grid(times, units, problem)
+    if not stated:
+        rising = shared.empty and np.all(line.order == units.argsort(kind="stable"))
+        return line if rising else _grid(positions, units, _unclear(index))
     if per_year and (span := np.ptp(times)):
         per_year *= line.times.max() / span
-    return replace(line, dated=is_series, per_year=per_year)
+    # A list of events with their years is no series.
+    return replace(line, dated=len(shared) < len(times) / 2, per_year=per_year)
 
 
 def _unclear(index: pd.Index) -> str:
-    if index.nlevels > 1:
-        return (
-            f"It is not clear which of the index levels {listed(index.names)} is time. Name them, "
-            "as in data.rename_axis(['unit', 'time']), and give the time as dates or numbers."
-        )
     return (
         f"Row labels such as '{index[0]}' cannot be read as times that rise, so it is not clear "
-        "which way time runs. Convert dates with pandas.to_datetime(data.index, format=...), or "
-        "sort numbers with data.sort_index(). If the rows are in order of time, earliest first, "
-        "use data.reset_index(drop=True)."
+        "which way time runs. Convert dates with pandas.to_datetime(..., format=...), or sort "
+        "numbers with data.sort_index(). In a panel, say which of the index levels is time, as in "
+        "data.rename_axis(['unit', 'time']). If the rows are one series, earliest first, use "
+        "data.reset_index(drop=True)."
     )
 
 
@@ -142,7 +140,7 @@ def _as_numbers(clock: pd.Index) -> tuple[Floats, float | None]:
         return clock.to_numpy(float), 1.0 if str(clock.name).lower().startswith("y") else None
     days = ((clock - clock.min()) / _DAY).to_numpy(float)
     weeks, weekday = np.divmod(days.round().astype(int), 7)
-    used = np.bincount(weekday, minlength=7) > 0
+    used = np.bincount(weekday) > 0
     per_week = used.sum()
     if per_week < 5 or np.abs(days - days.round()).max() > 1.1 / 24:  # summer time adds an hour
         return days, _YEAR
@@ -150,9 +148,12 @@ def _as_numbers(clock: pd.Index) -> tuple[Floats, float | None]:
     return weeks * per_week + used.cumsum()[weekday], _YEAR * per_week / 7
 
 
-def _units(times: Floats, levels: list[pd.Index], at: int, context: pd.DataFrame | None) -> Ints:
-    """Number the units: the levels before the time or, if times repeat, whatever parts them."""
-    choices = [levels[:at], levels[:at] + levels[at + 1 :]]
+def _units(times: Floats, others: list[pd.Index], at: int, context: pd.DataFrame | None) -> Ints:
+    """Number the units: the levels before the time or, if times repeat, whatever parts them.
+
+    `others` are the levels without the time, which stood at place `at`.
+    """
+    choices = [others[:at], others]
     choices += [] if context is None else [[context[name]] for name in context]
     numberings = [_numbered(keys, len(times)) for keys in choices]
     usable = [units for units in numberings if units.max() < len(times) / 2]  # not row numbers
@@ -171,14 +172,17 @@ def _shared(times: Floats, units: Ints) -> np.ndarray:
 def _grid(times: NDArray[Any], units: Ints, problem: str | None = None) -> Timeline:
     """Take the shortest distance that is common as the step, or else the median distance.
 
-    Each distance is rounded by itself, so that months of any length are one step.
+    Each distance is rounded by itself, so that months of any length are one step. The step is
+    their mean length, so that a hole of several years gets the right number of them.
     """
     order = np.lexsort((times, units))
-    times, units = times[order] - times.min(), units[order]
+    times = times[order] - times.min()
+    units = units[order]
     distances = np.diff(times, prepend=0)
-    gaps = distances[(np.diff(units, prepend=-1) == 0) & (distances > 0)]
-    values, counts = np.unique(gaps, return_counts=True)
-    step = min(values[counts > _COMMON * len(gaps)], default=np.median(gaps)) if len(gaps) else 1
+    gaps = pd.Series(distances[(np.diff(units, prepend=-1) == 0) & (distances > 0)])
+    shares = gaps.value_counts(normalize=True)
+    usual = min(shares.index[shares > _COMMON], default=gaps.quantile(interpolation="lower"))
+    step = np.nan_to_num(gaps[abs(gaps / usual - 1) < _SAME_STEP].mean(), nan=1)
     ticks = np.round(distances / step).clip(distances > 0).cumsum()
     first = units.searchsorted(units)  # each unit counts on from its own start
     ticks = (ticks - ticks[first] + np.round(times[first] / step)).astype(int)

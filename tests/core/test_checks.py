@@ -41,6 +41,7 @@ def test_a_cell_that_is_not_a_number_is_diagnosed(cell, cause):
         (["rain,river", "mm,m3/s", *ROWS], "row 0 among numbers.*units"),
         (["rain,river", *ROWS, "Source: gauges,"], "row 40 among numbers.*skipfooter"),
         (["rain,river", *ROWS, "rain,river", *ROWS], "row 40.*repeated header"),
+        (ROWS, "no header"),
     ],
 )
 def test_a_line_that_is_not_data_is_diagnosed(lines, cause):

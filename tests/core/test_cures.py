@@ -38,6 +38,7 @@ FILES = [
     ("skiprows=", "Report,,\n" + saved(), {"skiprows": 1}),
     ("skiprows=", "Report,,,\n" + DATED, {"skiprows": 1, "index_col": 0}),
     ("skipfooter=", saved() + "Source: gauges,,", {"skipfooter": 1, "engine": "python"}),
+    ("header=None", saved(header=False), {"header": None}),
     ("index_col=", saved(index=True), {"index_col": 0}),
     ("na_values=", CLEAN.mask(CLEAN > 5000).to_csv(index=False, na_rep="?"), {"na_values": "?"}),
 ]
@@ -91,6 +92,11 @@ TABLES = [
     ("np.nan", INFINITE, lambda d: FIT(d.replace([np.inf, -np.inf], np.nan))),
     ("rename it", extra(ROW, "id"), lambda d: FIT(d.rename(columns={"id": "dose"}))),
     ("data.iloc[:-1]", pd.concat([CLEAN, CLEAN.sum().to_frame().T]), lambda d: FIT(d.iloc[:-1])),
+    (
+        "add a letter",
+        CLEAN.set_axis(["0.1", "0.2", "0.5"], axis=1),
+        lambda d: FIT(d.add_prefix("p")),
+    ),
     ("Rename", CLEAN.set_axis(list("aab"), axis=1), lambda d: FIT(d.set_axis(list("abc"), axis=1))),
     (
         "transpose",

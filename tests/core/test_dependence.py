@@ -54,6 +54,25 @@ def test_sorting_is_no_dependence_but_a_time_column_hides_none():
     assert found.block > 50
 
 
+@pytest.mark.parametrize("rng", range(4))
+@pytest.mark.parametrize("ascending", [True, False])
+def test_sorting_by_two_columns_is_no_dependence(rng, ascending):
+    data = pd.DataFrame(noise(p=3, rng=rng).cumsum(axis=1), columns=["a", "b", "c"])
+    for keyed in [data.round({"a": 0}), data.assign(a=np.arange(1_000) % 6)]:
+        assert not check(keyed.sort_values(["a", "b"], ascending=[True, ascending]))
+
+
+def test_series_that_are_sorted_by_site_and_year_are_dependent():
+    walks = noise().reshape(20, 50, 2).cumsum(axis=1).reshape(-1, 2)
+    assert check(np.column_stack([*np.divmod(np.arange(1_000), 50), walks]))
+
+
+@pytest.mark.parametrize("period", [7, 12])
+def test_a_block_spans_several_seasons(period):
+    feedback = [1, *np.zeros(period - 1), -0.8]
+    assert check(signal.lfilter([1], feedback, noise(2_000), axis=0)).block > 4 * period
+
+
 def test_a_value_for_each_year_is_dependence_though_the_years_are_sorted():
     yearly = pd.DataFrame({"year": np.arange(100), "price": noise(100)[:, 0]})
     assert check(yearly.loc[yearly.index.repeat(10)].reset_index(drop=True))

@@ -97,3 +97,13 @@ def test_an_exact_sum_is_refused_however_coarse_its_parts_are():
     data = pd.DataFrame({"school": school, "other": other, "age": 6 + school + work, "work": work})
     with pytest.raises(ValueError, match="Columns 'school', 'age', 'work' are linearly dependent"):
         check_table(data, regresses=True)
+
+
+@pytest.mark.parametrize("n", [15, 20, 30, 50])
+@pytest.mark.parametrize("p", [2, 5])
+@pytest.mark.parametrize("digits", [1, 12])
+def test_short_series_that_grow_together_are_no_identity(n, p, digits):
+    for seed in range(5):
+        growth = np.random.default_rng(seed).normal(0.03, 0.005, (n, p))
+        levels = (100 * np.exp(growth.cumsum(axis=0))).round(digits)
+        assert check_table(levels, regresses=True).p == p

@@ -116,6 +116,46 @@ def test_a_panel_is_the_same_however_its_units_are_given():
         assert adjusted(other).columns == pytest.approx(adjusted(expected).columns, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "stations",
+    [
+        pd.Index([f"town {i}" for i in range(24)]),
+        pd.Index(range(101, 125)),
+        pd.Index(range(1, 25), name="station"),
+        pd.Index(range(24), name="unit"),
+    ],
+)
+def test_24_stations_are_no_hours(stations):
+    line = table_on(pd.MultiIndex.from_product([DAYS, stations])).timeline.checked()
+    assert line.units.max() == 23
+
+
+@pytest.mark.parametrize("freq", ["MS", "ME", "BME", "QS"])
+def test_a_long_hole_and_a_late_start_get_the_right_number_of_months(freq):
+    months = pd.date_range("1950", periods=240, freq=freq)
+    kept = np.r_[:60, 150:240]
+    assert np.array_equal(table_on(months[kept]).timeline.times, kept)
+    late = pd.MultiIndex.from_product([["a", "b"], months]).delete(range(240, 390))
+    assert np.array_equal(table_on(late).timeline.times, np.r_[:240, 150:240])
+
+
+def test_an_id_that_repeats_is_no_row_counter():
+    data = table_on(range(100)).to_pandas()
+    assert check_table(data.assign(id=np.arange(100) % 70)).p == 3
+    with pytest.raises(ValueError, match="row counter"):
+        check_table(data.assign(**{"Unnamed: 0": np.arange(100) % 70}))
+
+
+def test_the_centre_of_a_design_is_no_row_of_totals():
+    corners = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
+    assert check_table([*4 * corners, (0, 0)], few_valued=True).n == 17
+
+
+def test_an_unnamed_series_is_not_taken_for_column_0():
+    data = table_on(range(100)).to_pandas().set_axis([0, 1], axis=1)
+    assert ht.cause_effect(data, 0, data[1].rename(None)).variables == (0, "y")
+
+
 def test_a_fitted_panel_takes_its_units_from_a_column_too():
     index = pd.MultiIndex.from_product([[*"abc"], DAYS], names=["site", "day"])
     data = table_on(index).to_pandas().reset_index(0)
@@ -178,13 +218,13 @@ def test_a_price_of_999_among_its_like_is_data():
     assert check_table(data).n == 300
 
 
-def test_polars_gives_its_dates_or_takes_the_cure_through_pandas():
+def test_polars_gives_its_dates_or_is_told_how_to_follow_the_cure():
     data = table_on(DAYS).to_pandas().rename_axis("day")
     frame = pl.from_pandas(data.reset_index())
     for dated in [frame, frame.with_columns(pl.col("day").cast(pl.Date))]:
         assert check_table(dated[::-1]).timeline.checked().order.tolist() == [*range(99, -1, -1)]
     assert ht.hill(frame["x"].abs(), k=9) == ht.hill(data["x"].abs(), k=9)
     text = frame.with_columns(pl.col("day").cast(pl.String))
-    with pytest.raises(ValueError, match="set_index"):
+    with pytest.raises(ValueError, match=r"set_index.*to_pandas\(\) first"):
         check_table(text)
     assert check_table(text.to_pandas().set_index("day")).timeline.dated
