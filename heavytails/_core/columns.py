@@ -21,6 +21,7 @@ _CODES = np.array(
      777, 7_777, 888, 8_888, 32_767, 32_768, 65_535],
     dtype=np.float32,
 )  # fmt: skip
+_LEAST_CODE = 99
 _MOST_OF = 0.8  # of the values within a factor of two of a code. A price of 999 has more company
 _COUNTER_NAME = re.compile(r"(?i)index|level_0|id|row(_?(names?|id))?")
 
@@ -54,7 +55,7 @@ def check_levels(table: Table, *, few_valued: bool) -> Bools:
 def check_codes(table: Table) -> None:
     """Refuse a code for a gap: it repeats, and few other values come near it."""
     columns = table.columns
-    large = columns[np.abs(columns) >= _CODES[0]]
+    large = columns[(columns >= _LEAST_CODE) | (columns <= -_LEAST_CODE)]  # np.abs would copy all
     for code in np.unique(large[np.isin(np.abs(large).clip(max=1e9).astype(np.float32), _CODES)]):
         for name, ratios in zip(table.names, columns / code, strict=True):
             count = np.sum(ratios == 1)

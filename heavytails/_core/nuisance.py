@@ -123,8 +123,10 @@ class Nuisance:
         return centred - (self.design @ self.coefficients(centred, weights).T).T
 
     def _design(self, values: list[pd.Index], n: int) -> Any:
-        parts = map(Term.basis, self.terms, values)
-        return scipy.sparse.hstack([scipy.sparse.csr_array(np.ones((n, 1))), *parts], format="csr")
+        return scipy.sparse.hstack(
+            [scipy.sparse.csr_array(np.ones((n, 1))), *map(Term.basis, self.terms, values)],
+            format="csr",
+        )
 
 
 def read_nuisance(table: "Table") -> Nuisance:
