@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import combinations, product
+from math import comb
 from typing import TypeAlias
 
 from .._core.edges import Pair
 from .._core.support import Name, nx
+from .equivalence import meek_rules
 
 Held: TypeAlias = frozenset[Name] | None  # the nodes to adjust for, if any will do
 Choices: TypeAlias = dict[Held, tuple[Name, ...]]
 
-MOST_OPEN = 6  # undirected edges at the cause, whose 2⁶ regressions take about a second
+MOST_OPEN = 10  # undirected edges at the cause, whose 2¹⁰ orientations take a second
+_MOST_ALIKE = 252  # choices with the same number of parents, which is the most that ten edges have
+
+
+def hidden_nodes(dag: nx.DiGraph) -> set[Name]:
+    """Return the nodes that are marked ``hidden``."""
+    return {v for v, hidden in dag.nodes(data="hidden") if hidden}
 
 
 def adjustment_set(
@@ -33,9 +41,9 @@ def adjustment_set(
     frozenset({'rain'})
     """
     causal = (nx.descendants(dag, cause) & nx.ancestors(dag, outcome)) | {outcome}
-    forbidden = causal.union([cause], *(nx.descendants(dag, v) for v in causal))
-    allowed = {v for v, hidden in dag.nodes(data="hidden") if not hidden} - forbidden
-    parents = {u for v in causal for u in dag.pred[v] if u in helpful}
+    forbidden = {cause}.union(*nx.bfs_layers(dag, causal))  # those nodes and their descendants
+    allowed = set(dag) - hidden_nodes(dag) - forbidden
+    parents = nx.node_boundary(dag.reverse(copy=False), causal, helpful)
     back_doors = nx.restricted_view(dag, [], product([cause], causal))
     found = nx.find_minimal_d_separator(
         back_doors, {cause}, {outcome}, included=parents & allowed, restricted=allowed
@@ -54,10 +62,10 @@ def possible_adjustments(
 ) -> Choices:
     """Choose the cause's parents among its undirected `lines` in each way, and say how to adjust.
 
-    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). As in an equivalence class, a choice may
-    not make a new v-structure, unless `colliders` allows it. Past six lines, only the choices of
-    at most one, or of all but one, are tried. If other lines stay open, only the parents are tried
-    as the adjustment set, since they are valid however those lines are directed.
+    This is IDA (Maathuis, Kalisch and Bühlmann, 2009). If the graph is an equivalence class, a
+    choice may not make a new v-structure, unless `colliders` allows it. Past ten lines, only the
+    choices of a few, or of all but a few, are tried. If other lines stay open, only the parents are
+    tried as the adjustment set, since they are valid however those lines are directed.
 
     Returns
     -------
@@ -65,26 +73,24 @@ def possible_adjustments(
         Each adjustment set, with the first and smallest choice that gives it. ``{outcome}`` means
         that the outcome comes before the cause, and None that no valid set was found.
     """
-    skeleton = nx.Graph([*arrows.edges, *lines, (cause, outcome)])
+    undirected = nx.Graph(lines)
+    skeleton = nx.Graph([*arrows.edges, *lines])
+    colliders |= meek_rules(skeleton, arrows.edges) != arrows.edges or not nx.is_chordal(undirected)
     # Only an edge on a path between the two can matter, and those form one biconnected block.
-    block = next(
-        nodes for nodes in nx.biconnected_components(skeleton) if {cause, outcome} <= nodes
-    )
-    lines = [line for line in lines if set(line) <= block]
-    linked = {v for line in lines if cause in line for v in line} - {cause}
+    skeleton.add_edge(cause, outcome)
+    block = next(filter({cause, outcome}.issubset, nx.biconnected_components(skeleton)))
+    linked = block.intersection(undirected.adj.get(cause, ()))
     near = sorted(linked - nx.ancestors(arrows, cause), key=str)  # the others must be parents
-    rest = [line for line in lines if cause not in line]
-    sizes = [k for k in range(len(near) + 1) if len(near) <= MOST_OPEN or min(k, len(near) - k) < 2]
+    rest = undirected.subgraph(block - {cause}).edges
+    sizes = [k for k in range(len(near) + 1) if comb(len(near), k) <= _MOST_ALIKE]
 
     def adjustment(dag: nx.DiGraph) -> Held:
         if nx.has_path(dag, outcome, cause):
             return frozenset({outcome})
-        if rest:
-            parents = frozenset(dag.pred[cause])
-            return None if any(dag.nodes[v].get("hidden") for v in parents) else parents
-        if not nx.has_path(dag, cause, outcome):  # a link that was missed is no proof of no effect
-            dag.add_edge(cause, outcome)
-        return adjustment_set(dag, cause, outcome, helpful=helpful)
+        if not rest:
+            return adjustment_set(dag, cause, outcome, helpful=helpful)
+        parents = frozenset(dag.pred[cause])
+        return None if parents & hidden_nodes(dag) else parents
 
     found: Choices = {}
     for parents in (chosen for k in sizes for chosen in combinations(near, k)):

@@ -5,6 +5,7 @@ extreme, each noise is therefore the culprit with some probability, its share of
 A variable j that the culprit reaches is extreme too, and any other is merely typical.
 """
 
+import math
 from collections.abc import Collection
 from functools import cache
 from numbers import Real
@@ -17,6 +18,7 @@ from .._core.options import SIDES, check_choice
 from .._core.support import Floats, Name
 
 _PRECISION = 1e-3  # of a tail index that is read off a density
+_LIGHT = np.inf, 0.0  # the index and the size of a tail that is lighter than any power
 
 
 def tail_shares(
@@ -47,13 +49,11 @@ def tail_shares(
 def _power_law(noise: Any, side: int) -> tuple[float, float]:
     """Read α and log(αc) off a density whose tail is c·x^(−α). A lighter tail has α = ∞."""
     if isinstance(noise, Real):
-        return np.inf, 0.0
-    family = getattr(getattr(noise, "dist", None), "name", "")
-    if family == "levy_stable" or not hasattr(noise, "pdf"):
-        raise ValueError(
-            "Population tail coefficients need noise whose density SciPy knows far out. In place "
-            "of a stable law, use stats.t(alpha), which has the same tail index."
-        )
+        return _LIGHT
+    if not hasattr(noise, "pdf"):
+        raise ValueError("Population tail coefficients need continuous noise.")
+    if hasattr(noise, "dist") and noise.dist.name == "levy_stable":
+        return _stable_law(side, *noise.args, **noise.kwds)
     quantile = noise.ppf if hasattr(noise, "ppf") else noise.icdf
     far = (quantile(0.75) - quantile(0.25)) * np.logspace(1, 20, 20)
     with np.errstate(all="ignore"):
@@ -63,5 +63,13 @@ def _power_law(noise: Any, side: int) -> tuple[float, float]:
     # Some of SciPy's densities lose their precision far out, so read the steadiest slope.
     at = changes.argmin() + 1
     if changes.min() > _PRECISION or np.isfinite(quantile((1 + side) / 2)):
-        return np.inf, 0.0
+        return _LIGHT
     return round(slopes[at] - 1, 9), density[at] + slopes[at] * np.log(far[at])
+
+
+def _stable_law(
+    side: int, alpha: float, beta: float, loc: float = 0, scale: float = 1
+) -> tuple[float, float]:
+    """Use the known tail of a stable law, whose density SciPy cannot evaluate far out."""
+    size = (1 + side * beta) * math.gamma(alpha + 1) * math.sin(math.pi * alpha / 2) / math.pi
+    return (alpha, math.log(size * scale**alpha)) if size and alpha < 2 else _LIGHT

@@ -75,13 +75,13 @@ class LinearSEM:
                 raise ValueError(
                     f"weights must map (cause, effect) to a finite number, not {edge!r}: {weight}."
                 )
-        self._weights = {edge: float(weight) for edge, weight in weights.items() if weight != 0}
+        self._weights = {edge: float(weight) for edge, weight in weights.items() if weight}
         named = dict.fromkeys(chain(*weights))
         if not isinstance(noise, Mapping):
             noise = dict.fromkeys(
                 named, getattr(scipy.stats, self._family)(2) if noise is None else noise
             )
-        if silent := [name for name in named if name not in noise]:
+        if silent := named.keys() - noise:
             raise ValueError(f"noise gives no distribution for {listed(silent)}.")
         self._noise = dict(noise)
         self.variables = tuple(noise)
@@ -134,7 +134,7 @@ class LinearSEM:
         """
         for name in values:
             check_choice("variable", name, self.variables)
-        weights = {edge: 0.0 if edge[1] in values else w for edge, w in self.weights.items()}
+        weights = {edge: w for edge, w in self.weights.items() if edge[1] not in values}
         return type(self)(weights, noise={**self.noise, **values}, hidden=self.hidden)
 
     def counterfactual(self, rows: Rows, values: Mapping[Any, Any]) -> Rows:
@@ -164,7 +164,9 @@ class LinearSEM:
         for name, value in values.items():
             check_choice("variable", name, [*self.observed, *self.graph.graph.get("given", ())])
             done[name] = value
-        seen, changed, shocks = self._numbers(frame), self._numbers(done), self._shocks(frame)
+        seen = self._numbers(frame)
+        changed = self._numbers(done)
+        shocks = self._shocks(frame)
         shifts = self._typical(done) - self._typical(frame)  # where the context is set
         for name in causal_order(self.graph):
             for parent in self.graph.pred[name]:

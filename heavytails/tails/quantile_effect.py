@@ -55,7 +55,7 @@ def weighted_quantile(
 
 def quantile_effect(
     y: Floats, treated: Bools, propensity: Floats, blocks: Ints, level: float
-) -> tuple[float, float, bool]:
+) -> tuple[Floats, Floats, bool]:
     """Return the difference of the arms' quantiles, its standard error, and if it extrapolates."""
     sign = np.sign(level - 0.5)  # a lower tail is the upper tail of −y
     arms = []

@@ -200,25 +200,32 @@ def test_open_directions_give_a_range(rng):
     assert not ht.effect(data, "x", "m", graph=result("z-x", "x>m")).possible
 
 
-@pytest.mark.parametrize("others", [5, 13])
+@pytest.mark.parametrize("others", [5, 9, 13])
 def test_many_open_links_get_an_answer(others, rng):
     z = rng.normal(size=(400, others))
     x = z @ rng.normal(size=others) + rng.normal(size=400)
     data = pd.DataFrame(z).assign(x=x, y=x + z @ rng.normal(size=others) + rng.normal(size=400))
     found = ht.effect(data, "x", "y", nx.complete_graph(data))
     assert any(one.estimate == pytest.approx(1, abs=0.2) for one in found.possible)
-    assert ("Not every choice" in str(found)) == (others > 5)
-    if others <= 5:
+    assert len(found.possible) <= 6
+    assert ("not every choice" in str(found)) == (others > 9)
+    if others <= 9:
         sets = (c for k in range(others + 1) for c in combinations(range(others), k))
         slopes = [np.linalg.lstsq(data[["x", *c]].assign(one=1), data["y"])[0][0] for c in sets]
         assert found.range == pytest.approx((min(0, *slopes), max(slopes)), abs=0.03)
 
 
-def test_only_pc_rules_out_a_new_v_structure(rng):
-    weights = {("a", "x"): 1, ("b", "x"): 1, ("a", "y"): 1, ("b", "y"): 1, ("x", "y"): 1}
-    data = shuffled(ht.LinearSEM(weights, noise=stats.norm()).sample(500, rng=rng), rng)
-    for method, both_may_be_parents in [("PC", False), ("discover", True)]:
-        graph = result("a-x", "b-x", "a>y", "b>y", "x>y", method=method)
+def test_only_an_equivalence_class_rules_out_a_new_v_structure(rng):
+    weights = {("x", "a"): 1, ("x", "b"): 1, ("a", "y"): 1, ("b", "y"): 1, ("x", "y"): 1}
+    sem = ht.LinearSEM(weights, noise=stats.norm())
+    data = shuffled(sem.sample(500, rng=rng), rng)
+    pattern = result("a-x", "b-x", "a>y", "b>y", "x>y")
+    for graph, both_may_be_parents in [
+        (pattern, False),
+        (ht.graphs.cpdag(sem.graph), False),
+        (ht.Result(edges=pattern.edges.assign(leans=False)), True),
+        (result("a-x", "b-x", "a>y", "b>y", "x-y"), True),  # Meek's rules direct x — y
+    ]:
         sets = {one.adjusted_for for one in ht.effect(data, "x", "y", graph).possible}
         assert (("a", "b") in sets) == both_may_be_parents
 
@@ -302,10 +309,17 @@ def test_a_law_that_switches_once_is_refused_with_a_cure_that_works(rng):
     assert ht.effect(data, "x", "y", adjust=[]).estimate == pytest.approx(-2, abs=0.5)
 
 
-def test_a_treatment_of_three_rows_is_refused(rng):
-    data = pd.DataFrame({"y": rng.random(200) < 0.3, "x": np.arange(200) % 70 == 0})
-    with pytest.raises(ValueError, match="Fewer than five rows"):
-        ht.effect(data, "x", "y", adjust=[])
+@pytest.mark.parametrize(("rows", "treated"), [(12, 2), (200, 3)])
+def test_a_few_treated_rows_get_a_wide_interval_that_covers(rows, treated, rng):
+    x = np.arange(rows) < treated
+    tables = (pd.DataFrame({"y": x + rng.normal(size=rows), "x": x}) for _ in range(100))
+    assert sum(covers(ht.effect(data, "x", "y", adjust=[]), 1) for data in tables) >= 92
+
+
+def test_three_treated_rows_that_agree_are_no_proof(rng):
+    x = np.arange(200) % 70 == 0
+    data = pd.DataFrame({"y": x | (rng.random(200) < 0.5), "x": x})
+    assert covers(ht.effect(data, "x", "y", adjust=[]), 0)
 
 
 def test_series_with_memory_get_wider_intervals(rng):

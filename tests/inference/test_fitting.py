@@ -69,14 +69,26 @@ def test_the_plot_has_a_bar_for_each_share(model, data):
     plt.close("all")
 
 
-def test_a_hidden_common_cause_is_refused_and_the_cure_works():
-    weights = {("h", "a"): 1, ("h", "c"): 1, ("a", "b"): 0.5, ("b", "c"): 1}
-    truth = ht.LinearSEM(weights, noise=stats.logistic(), hidden=["h"])
+def test_a_hidden_cause_neither_biases_the_weights_nor_is_lost_from_samples():
+    weights = {("h", "a"): 1, ("h", "c"): 1, ("a", "b"): 1, ("b", "c"): 0.5}
+    truth = ht.LinearSEM(weights, noise=stats.logistic(loc=20), hidden=["h"])
     data = truth.sample(5_000, rng=0)[["c", "a", "b"]]
-    with pytest.raises(ValueError, match=r"hidden cause ties [ac] ↔ [ac]"):
-        ht.fit_sem(data, truth.graph)
-    model = ht.fit_sem(data, truth.graph.subgraph("hab"))
-    assert model.weights["a", "b"] == pytest.approx(0.5, abs=0.06)
+    gaps = np.random.default_rng(SEED).random(data.shape) < 0.05
+    model = ht.fit_sem(data.mask(gaps).set_axis([0, 1] * 2_500), truth.graph)
+    assert model.weights["b", "c"] == pytest.approx(0.5, abs=0.06)
+    assert model.sample(5_000, rng=1).corr().to_numpy() == pytest.approx(data.corr(), abs=0.04)
+    shocked = data.median() + 30 * truth.total_effects().loc["b", list(data)]
+    assert model.blame(shocked, "c").to_dict() == pytest.approx({"a": 0, "b": 1, "c": 0}, abs=0.1)
+    with pytest.raises(ValueError, match=r"on 'c'\. A hidden cause"):
+        ht.fit_sem(data, nx.DiGraph([*weights, ("a", "c")]))
+
+
+def test_an_intervention_cuts_only_the_hidden_causes_of_its_target():
+    data = pd.DataFrame(np.random.default_rng(SEED).normal(size=(99, 4)), columns=[*"dcba"])
+    model = ht.fit_sem(data, nx.DiGraph(["ab", "cd"], bidirected=[("a", "c"), ("b", "d")]))
+    edges = ht.graphs.edges_of(model.intervene({"a": 0}).graph)
+    assert [set(edge[:2]) for edge in edges if edge.kind == "bidirected"] == [{"b", "d"}]
+    assert len(model.graph.graph["bidirected"]) == 2
 
 
 def test_undirected_edges_are_listed_and_the_cure_works():

@@ -245,7 +245,7 @@ def test_two_groups_are_too_few_to_be_drawn_whole():
 
 
 def test_gaps_categories_and_labels_reach_the_method():
-    data = panel(4, 30).assign(a=lambda d: d["a"].mask(d["b"] > 1), wet=lambda d: d["c"] > 0)
+    data = panel(40, 3).assign(a=lambda d: d["a"].mask(d["b"] > 1), wet=lambda d: d["c"] > 0)
     for part in resamples(data, 2):
         assert part.equals(data.loc[part.index])
 

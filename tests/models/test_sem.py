@@ -33,6 +33,7 @@ def test_paths_that_cancel_leave_no_tail_link():
         (stats.nct(1, 1), "lower"),
         (stats.nct(1, 1), "both"),
         (stats.pareto(1), "upper"),
+        (stats.levy_stable(0.9, 0.5), "upper"),
         (dict(zip("abcd", map(stats.cauchy, [0, 5, 0, 0], [1, 3, 0.5, 2]), strict=True)), "both"),
         (dict(zip("abcd", map(stats.t, [0.5, 3, 3, 3]), strict=True)), "upper"),
     ],
@@ -45,17 +46,31 @@ def test_population_values_are_the_limits_of_the_estimates(noise, tail):
 
 @pytest.mark.parametrize(
     ("noise", "tail"),
-    [(stats.norm(), "upper"), (stats.lognorm(1), "upper"), (stats.pareto(2), "both")],
+    [
+        (stats.norm(), "upper"),
+        (stats.lognorm(1), "upper"),
+        (stats.pareto(2), "both"),
+        (stats.levy_stable(2, 0), "upper"),
+        (stats.levy_stable(1.5, 1), "lower"),
+    ],
 )
 def test_population_values_need_a_power_law(noise, tail):
     with pytest.raises(ValueError, match="'a' has no power-law"):
         ht.LinearSEM({("a", "b"): 1}, noise=noise).tail_coefficients(tail=tail)
 
 
-@pytest.mark.parametrize("noise", [stats.levy_stable(0.9, 0.5), stats.zipf(2)])
-def test_population_values_need_a_density_that_is_known_far_out(noise):
-    with pytest.raises(ValueError, match=r"use stats\.t"):
-        ht.LinearSEM({("a", "b"): 1}, noise=noise).tail_coefficients()
+def test_a_stable_tail_has_its_size():
+    laws = [stats.levy_stable(alpha=1, beta=0, scale=3), stats.cauchy(scale=3)]
+    stable, cauchy = (
+        ht.LinearSEM({("a", "b"): 1}, noise={"a": law, "b": stats.cauchy()}).tail_dependence()
+        for law in laws
+    )
+    np.testing.assert_allclose(stable, cauchy)
+
+
+def test_population_values_need_a_density():
+    with pytest.raises(ValueError, match="continuous noise"):
+        ht.LinearSEM({("a", "b"): 1}, noise=stats.zipf(2)).tail_coefficients()
 
 
 def test_a_hidden_cause_acts_but_is_not_seen():

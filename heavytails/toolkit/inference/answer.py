@@ -29,7 +29,8 @@ class Effect(Display):
         The columns that were held fixed, then ``given``, a panel's levels, the calendar, the past.
     possible : tuple of Effect
         If links are open, the effect under each choice that matters, starting with that in which
-        the cause comes first. The display has that one, and the least and greatest of the rest.
+        the cause comes first. Of many, it has the first, the last, and those of the rest that
+        plain least squares makes least and greatest.
     assumption : str
         The choice that one of the `possible` effects rests on.
     response : DataFrame or None
@@ -58,28 +59,33 @@ class Effect(Display):
         return float(np.min(estimates)), float(np.max(estimates))
 
     def _numbers(self, estimate: float, low: float, high: float) -> str:
-        ends = f"{100 * self.confidence:g}% interval {rounded(low)} to {rounded(high)}"
-        return f"{rounded(estimate)} ({ends})"
+        return (
+            f"{rounded(estimate)} "
+            f"({100 * self.confidence:g}% interval {rounded(low)} to {rounded(high)})"
+        )
 
     def _summary(self) -> str:
         if not self.n_rows:  # it is 0 or unknown, and the first note says why
             return self.assumption + self.notes[0]
-        numbers = self._numbers(self.estimate, *self.interval)
-        return f"{self.assumption}{numbers}, adjusted for {joined(self.adjusted_for) or 'nothing'}."
+        return (
+            f"{self.assumption}{self._numbers(self.estimate, *self.interval)}, "
+            f"adjusted for {joined(self.adjusted_for) or 'nothing'}."
+        )
 
     def _lines(self) -> list[str]:
         first, *others = self.possible or [self]
         lines = [self.title, first._summary()]
         if others:
             ends = "anywhere" if np.isnan(self.range[0]) else "from {} to {}"
-            lines.append(
-                f"Depending on the open links, it runs {ends}:".format(*map(rounded, self.range))
-            )
-            least, *rest = sorted(others, key=lambda one: np.nan_to_num(one.estimate, nan=np.inf))
-            lines += [f"  {one._summary()}" for one in [least, *rest[-1:]]]
+            lines += [
+                f"Depending on the open links, it runs {ends}:".format(*map(rounded, self.range)),
+                *(f"  {one._summary()}" for one in others),
+            ]
         if self.response is not None:
-            lines.append("The effect at each lag of a change for one step only:")
-            lines += [f"  lag {h}: {self._numbers(*row)}" for h, *row in self.response.itertuples()]
+            lines += [
+                "The effect at each lag of a change for one step only:",
+                *(f"  lag {h}: {self._numbers(*row)}" for h, *row in self.response.itertuples()),
+            ]
         if not self.n_rows:
             return [*lines, *self.notes[1:]]  # the first is in the summary
         basis = f"It uses {self.n_rows:,} rows, and assumes that no confounder is missing."

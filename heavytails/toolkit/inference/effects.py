@@ -1,8 +1,8 @@
 """The total effect of one column on another, given a graph or the columns to adjust for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,15 @@ from ..._core.edges import Edge, mixed_graph
 from ..._core.exports import with_hidden_causes
 from ..._core.numbers import as_frame
 from ..._core.options import check_choice, check_count, check_level, listed
-from ..._core.support import Name, nx, progress
+from ..._core.support import Name, nx
 from ..._core.table import Data, Given, Table
 from ..._core.timeline import LONGEST_LAG
-from ...graphs.adjustment import MOST_OPEN, possible_adjustments
+from ...graphs.adjustment import MOST_OPEN, Choices, hidden_nodes, possible_adjustments
 from .answer import Effect
-from .estimation import estimated
+from .estimation import Question
 from .reading import read
 
 _NAMED = {"mean": None, "median": 0.5}
-_TAIL = 0.401  # a level that is further from a half, so beyond 0.1 or 0.9, lies in the tail
 _HORIZON = 10  # steps, in which most of an effect that lingers is over
 
 
@@ -104,6 +103,7 @@ def effect(
     subject = _variable(table, "cause", cause)
     measure = _variable(table, "outcome", outcome)
 
+    # How far does the effect reach in time?
     flow = mixed_graph(hidden, edges, lags=False)
     lagged = [edge for edge in edges if edge.lag]
     upstream = nx.ancestors(flow, outcome) | {cause, outcome}
@@ -111,68 +111,68 @@ def effect(
         horizon = _horizon(table, lagged, cause, nx.descendants(flow, cause) & upstream)
     if check_count("horizon", horizon, 0, LONGEST_LAG) and level not in _NAMED.values():
         raise ValueError('The effects at several lags add up only with on="mean" or "median".')
-    depth = depth or horizon
+    question = Question(table, cause, outcome, level, lagged, depth or horizon, horizon)
 
+    # What may be adjusted for?
     instant = [edge for edge in edges if not edge.lag]
     arrows = with_hidden_causes(hidden, instant)
     lines = [edge[:2] for edge in instant if edge.kind == "undirected"]
     target = outcome
-    helpful = []
-    if horizon:  # it is the outcome at any later time, and no column may come from the future
+    # A column that only adds precision must not cost rows, nor come from the cause's future.
+    helpful = [] if horizon else [*table.to_pandas().dropna(axis=1)]
+    if horizon:  # it is the outcome at any later time
         target = object()
         arrows.add_edges_from(product(upstream, [target]))
-    else:  # a column that only adds precision must not cost rows
-        helpful = list(table.to_pandas().dropna(axis=1))
-    colliders = getattr(graph, "method", "") != "PC"  # only PC has looked for every v-structure
+    # A method that gives leans has not looked for every v-structure, as PC has.
+    colliders = hasattr(getattr(graph, "edges", None), "leans")
     choices = possible_adjustments(arrows, lines, cause, target, helpful, colliders=colliders)
-
-    far = abs((level or 0.5) - 0.5) > _TAIL
-    in_tail = far and not depth and table.to_pandas()[cause].nunique() == 2
     what = on if on in _NAMED else f"{on} quantile"
-    if level and not in_tail:
+    if level and not question.in_tail:
         what = f"conditional {what}"
-    when = f", at lag {horizon} of a lasting change" if depth else ""
+    when = f", at lag {horizon} of a lasting change" if question.depth else ""
     title = f"Effect of one more unit of {subject} on the {what} of {measure}{when}"
-    answer = Effect(title=title, confidence=check_level("confidence", confidence))
-    answers = []
-    for held, parents in progress(choices.items(), "open links"):
-        if len(choices) > 1:
-            place = f"after {joined(parents)}" if parents else "first"
-            answer = replace(answer, assumption=f"If {cause} comes {place}: ")
-        if held is None:
-            unseen = listed(v for v, flag in arrows.nodes(data="hidden") if flag)
-            note = f"Not identified, because of a hidden cause: {unseen}."
-            one = replace(answer, notes=(note,))
-        elif target in held:
-            known = nx.DiGraph([*arrows.edges, *product(parents, [cause])])
-            path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
-            note = f"0, which rests on {path}, and is not estimated from the data."
-            one = replace(answer, estimate=0.0, interval=(0.0, 0.0), notes=(note,))
-        else:
-            one = estimated(
-                answer, table, cause, outcome, held, level, in_tail, lagged, depth, horizon
-            )
-        answers.append(one)
+    blank = Effect(title=title, confidence=check_level("confidence", confidence))
+    first, *others = answers = tuple(_answers(question, blank, choices, arrows, target))
 
-    first, *others = answers
     notes = [
         f"It takes {e} to be causal." for e in lagged if e.kind != "directed" and e.source == cause
     ]
     if others:
         ends = np.array([one.interval for one in answers])
-        first = replace(
-            first, interval=(ends.min().item(), ends.max().item()), possible=(*answers,)
-        )
-        near = sorted(set().union(*choices.values()), key=str)
+        first = replace(first, interval=(ends.min().item(), ends.max().item()), possible=answers)
+        near = sorted(set(chain(*choices.values())), key=str)
         if sum(cause in line for line in lines) > MOST_OPEN:
             notes.append(
-                "Not every choice is tried past six open links, so it may lie further out."
+                "Past ten open links not every choice is tried, so it may lie further out."
             )
         notes.append(
             f"To narrow it, say what comes before {cause}, among {joined(near)}. Pass that to "
             "discover as before= or tiers=, or name the confounders here with adjust=[...]."
         )
     return replace(first, notes=(*first.notes, *notes))
+
+
+def _answers(
+    question: Question, blank: Effect, choices: Choices, arrows: nx.DiGraph, target: Name
+) -> Iterator[Effect]:
+    """Give the effect for the first choice, the last, and the least and greatest of the rest."""
+    cause = question.cause
+    sets = [held for held in choices if held and target not in held]
+    skipped = sorted(sets[1:-1], key=question.plain_slope)[1:-1]
+    for held, parents in choices.items():
+        if len(choices) > 1:
+            place = f"after {joined(parents)}" if parents else "first"
+            blank = replace(blank, assumption=f"If {cause} comes {place}: ")
+        if held is None:
+            note = f"Not identified, because of a hidden cause: {listed(hidden_nodes(arrows))}."
+            yield replace(blank, notes=(note,))
+        elif target in held:
+            known = nx.DiGraph([*arrows.edges, *product(parents, [cause])])
+            path = " → ".join(map(str, nx.shortest_path(known, target, cause)))
+            note = f"0, which rests on {path}, and is not estimated from the data."
+            yield replace(blank, estimate=0.0, interval=(0.0, 0.0), notes=(note,))
+        elif held not in skipped:
+            yield question.answer(blank, sorted(held, key=str))
 
 
 def _variable(table: Table, option: str, name: Name) -> Name:

@@ -1,6 +1,7 @@
 """A linear model fitted to a table, along a graph."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -24,9 +25,9 @@ _SURE = 0.01  # a straight line can leave the range of a chance, so it stops thi
 def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
     """Regress each column on its parents, and keep the residuals as its noise.
 
-    It uses least squares, or median regression where the noise has no variance. Noises that the
-    context ties together are drawn from the same row. A sample never has a noise beyond those
-    seen. The model's ``notes`` say what was done, and where to doubt it.
+    It uses least squares, or median regression where the noise has no variance. Noises that a
+    hidden cause or the context ties together are drawn from the same row. A sample never has a
+    noise beyond those seen. The model's ``notes`` say what was done, and where to doubt it.
 
     Parameters
     ----------
@@ -36,7 +37,8 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
         every equation a level for each label, and `counterfactual` can set it. So do a panel's
         units and times, and the calendar of a dated series.
     graph : Result, LinearSEM, networkx.DiGraph or list of (cause, effect)
-        With no lags, no undirected edges (see `Result.to_dag`), and no hidden common cause.
+        With no lags, no undirected edges (see `Result.to_dag`), and no arrow whose ends are also
+        joined by a path of bidirected edges among the ancestors of its head.
     given : name or list of names, optional
         As in `effect`.
 
@@ -60,48 +62,49 @@ def fit_sem(data: Data, graph: Any, *, given: Given = None) -> LinearSEM:
             data, graph, given=[*table.counts["given"], *compress(table.names, table.nominal)]
         )
     dag = nx.empty_graph(table.names, nx.DiGraph)
+    ties = nx.empty_graph(table.names)
     for edge in observed_edges(with_hidden_causes(hidden, edges)):
-        if edge.symmetric:
-            raise ValueError(
-                f"A hidden cause ties {edge}, but the noises of a LinearSEM are independent. Use "
-                "effect, or leave one of the two out of the graph."
-            )
-        dag.add_edge(edge.source, edge.target)
-    values = table.to_pandas()
+        (ties if edge.symmetric else dag).add_edge(*edge[:2])
+    values = table.to_pandas().reset_index(drop=True)
     nuisance = table.nuisance
     few = [v for v in compress(table.names, table.few_valued) if dag.pred[v]]
-    weights, noise, levels, heavy = {}, {}, {}, []
-    for v, parents in dag.pred.items():
-        rows, z = complete([values[u] for u in (*parents, v)])
-        x = z[:-1]
-        y = z[-1]
-        fit = regress(y, x, nuisance, rows, None)
-        if not fit.pull.any(axis=1).all():
+    noise = values.copy()
+    weights, levels, heavy = {}, {}, []
+    for v in nx.topological_sort(dag):
+        parents = dag.pred[v]
+        # What an ancestor's noise says of this one must not pass for the effect of a parent.
+        tied = nx.node_connected_component(ties.subgraph({v, *nx.ancestors(dag, v)}), v) - {v}
+        rows, z = complete([*map(values.get, parents), *map(noise.get, tied), values[v]])
+        equation = partial(regress, z[-1], z[:-1], nuisance, rows)
+        fit = equation(None)
+        if tied.intersection(parents) or not fit.pull.any(axis=1).all():
             raise ValueError(
-                f"Of {listed(parents)}, the parents of {v!r}, one follows from the others or from "
-                "the context."
+                f"The data leave open the weights of {listed(parents)} on {v!r}. A hidden cause "
+                "ties one of them to it, or one follows from the others or from the context."
             )
         if v not in few and lacks_variance(fit.residuals[rows > 0]):
-            fit = regress(y, x, nuisance, rows, 0.5)
+            fit = equation(0.5)
             heavy.append(v)
-        for u, weight in zip(parents, fit.slopes, strict=True):
+        for u, weight in zip(parents, fit.slopes, strict=False):
             weights[u, v] = weight
-        noise[v] = np.where(rows, y - fit.slopes @ x, np.nan)
+            noise[v] -= weight * values[u]
         centre = 0 if v in few else np.median(fit.residuals[rows > 0])
-        levels[v] = nuisance.coefficients(noise[v][None] - fit.residuals + centre)[0]
+        levels[v] = nuisance.coefficients(np.atleast_2d(noise[v] - fit.residuals + centre), rows)[0]
 
-    # Context ties the noises together, so they are then drawn by whole rows.
-    seen = pd.DataFrame(noise).dropna(how="any" if nuisance else "all")
-    model = FittedSEM(weights, noise={v: e.dropna().to_numpy() for v, e in seen.items()})
+    joint = [v for v in dag if ties[v] or nuisance]
+    noise[joint] = noise[joint].dropna()  # they are drawn by whole rows
+    model = FittedSEM(weights, noise={v: e.dropna().to_numpy() for v, e in noise.items()})
+    model.joint = joint
     model.nuisance = nuisance
     model.levels = levels
     model.codes = {v: {x: i for i, x in enumerate(labels)} for v, labels in table.labels.items()}
     model.yes_or_no = [v for v in few if set(values[v].dropna()) == {0, 1}]
-    model.graph.graph["given"] = table.counts["given"]
+    model.graph.graph.update(bidirected=[*ties.edges], given=table.counts["given"])
     notes = {
         "Every equation is adjusted for {}.": nuisance.names,
         "The noise of {} may have no variance, so its equation gives the median.": heavy,
         "The equation for {} gives a mean, and samples fall between its few values.": few,
+        "Hidden causes tie the noises of {}, which share the blame.": [*filter(ties.degree, dag)],
     }
     model.notes = tuple(text.format(listed(names)) for text, names in notes.items() if names)
     return model
@@ -116,14 +119,16 @@ class FittedSEM(LinearSEM):
     notes: tuple[str, ...]
     codes: Mapping[Name, Mapping[Any, int]]
     yes_or_no: list[Name]
+    joint: list[Name]  # those whose noises are drawn from the same row
     nuisance: Nuisance
     levels: Mapping[Name, Floats]  # the coefficients of the nuisance in each typical noise
 
     def intervene(self, values: Mapping[Any, Any]) -> LinearSEM:
         """Return the model under do(...). A value may be one of the column's labels."""
         model = super().intervene({v: self._code(v, value) for v, value in values.items()})
-        model.graph.graph = self.graph.graph
-        vars(model).update(vars(self) | vars(model))
+        ties = filter(values.keys().isdisjoint, self.graph.graph["bidirected"])
+        model.graph.graph.update(self.graph.graph, bidirected=[*ties])
+        model.__dict__ = vars(self) | vars(model)
         return model
 
     def _code(self, name: Name, value: Any) -> Any:
@@ -142,10 +147,10 @@ class FittedSEM(LinearSEM):
         shared = rng.random(n)
         return np.vstack(
             [
-                e[((shared if self.nuisance else rng.random(n)) * len(e)).astype(int)]
+                e[((shared if v in self.joint else rng.random(n)) * len(e)).astype(int)]
                 if isinstance(e, np.ndarray)
                 else draw(e, (1, n), rng)
-                for e in self.noise.values()
+                for v, e in self.noise.items()
             ]
         )
 

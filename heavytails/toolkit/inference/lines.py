@@ -95,7 +95,7 @@ def regress(y: Floats, x: Floats, nuisance: Nuisance, weights: Floats, level: fl
     near = sizes <= width
     density = weights * np.where(off, near + 1e-6, near[off].mean()) / (2 * width)
     slopes = fit.slopes + fit.pull @ (fit.residuals - residuals)
-    dense = least_squares(y, fit.design * fit.pull.any(axis=1)[:, None], None, density)
+    dense = least_squares(y, fit.design * fit.pull.any(axis=1, keepdims=True), None, density)
     return dense._replace(slopes=slopes, residuals=residuals, scores=solved.x)
 
 

@@ -20,8 +20,8 @@ def read(data: Data, graph: Any, given: Given) -> tuple[Table, dict[Name, bool],
     facts = getattr(network, "graph", {})
     if isinstance(graph, Result):
         facts = {**graph.settings, "given": graph.given}
-    context = split_context(frame, facts.get("given", ()) if given is None else given)[1]
-    context = [] if context is None else list(context)
+    _, aside = split_context(frame, facts.get("given", ()) if given is None else given)
+    context = list(getattr(aside, "columns", ()))
     for edge in edges:
         if edge.target in context or (edge.source in context and edge.symmetric):
             raise ValueError(
@@ -29,7 +29,7 @@ def read(data: Data, graph: Any, given: Given) -> tuple[Table, dict[Name, bool],
                 "or, for fit_sem, one with several labels. Put it first, or leave it out."
             )
     hidden = {v: flag or v not in frame for v, flag in hidden.items() if v not in context}
-    if sum(not flag for flag in hidden.values()) < 2:
+    if [*hidden.values()].count(False) < 2:
         raise ValueError(f"The graph has {listed(hidden)}, but the columns are {listed(frame)}.")
     wanted = frame.loc[:, [v in context or not hidden.get(v, True) for v in frame]]
     table = check_table(wanted, gaps=True, few_valued=True, given=context)

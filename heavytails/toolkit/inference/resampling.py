@@ -11,7 +11,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import joblib
 import numpy as np
@@ -53,7 +52,7 @@ def bootstrap(
         Takes a DataFrame, and returns a `Result` or a sequence of column names. Fix its options
         with ``functools.partial`` or a lambda. One with an unset ``rng`` is given a seed.
     data : DataFrame or 2-D array
-        As for `discover`. A resample keeps the gaps, the labels and the index, whose holes show
+        A resample keeps the gaps, the text and the index, whose holes show
         this package's methods where rows were left out. Make your own lagged columns first.
     n_resamples : int
     rng : int or Generator, optional
@@ -91,16 +90,23 @@ def bootstrap(
     1.0
     """
     check_count("n_resamples", n_resamples, 1)
-    method = reusable(method)
+    options = inspect.signature(reusable(method)).bind_partial()
+    options.apply_defaults()
+    given = options.arguments.get("given") if given is None else given
+    is_ours = getattr(method, "func", method).__module__.startswith("heavytails.")
     frame = as_frame(data)
-    given = _default(method, "given") if given is None else given
-    table = check_table(frame, gaps=True, few_valued=True, given=given)
-    call = _with_context(method, [*table.counts["given"]])
+    try:
+        table = check_table(frame, gaps=True, few_valued=True, given=given)
+    except ValueError:  # a method of the user's own may know what to do with text
+        if is_ours or given is not None:
+            raise
+        table = check_table(frame.select_dtypes(["number", "bool"]), gaps=True, few_valued=True)
+    call = _with_context(method, [*table.counts["given"]], is_ours)
     frame = frame.take(table.positions).dropna(axis=1, how="all").set_axis(table.index)
     if table.timeline.problem and frame.index.nlevels == 1 and not states_time(frame.index):
         frame = frame.set_index(table.positions, append=bool(frame.index.name))  # to show the holes
     if block is None:
-        lags = _default(method, "lags") or int(table.timeline.dated)
+        lags = options.arguments.get("lags") or int(table.timeline.dated)
         labels = blocks(table, length=_ROWS_PER_LAG * lags)
     else:
         check_count(f"With {table.n} rows, block", block, 1, table.n // MIN_BLOCKS)
@@ -140,26 +146,21 @@ def bootstrap(
         edges=edge_frequencies(results),
         results=results,
         failures=failures,
+        n_resamples=n_resamples,
         block=length,
         n_groups=count if grouped else 0,
         notes=tuple(notes),
     )
 
 
-def _with_context(method: Method, given: list[Name]) -> Method:
+def _with_context(method: Method, given: list[Name], is_ours: bool) -> Method:
     """Return ``f(data, seed)``, which tells the method the context if it can take any."""
     if given and "given" in inspect.signature(method).parameters:
         return seeded(partial(method, given=given))
     call = seeded(method)
-    if given and getattr(method, "func", method).__module__.startswith("heavytails."):
+    if given and is_ours:  # it takes a checked table, which holds the context
         return lambda data, seed: call(check_table(data, gaps=True, given=given), seed)
     return call
-
-
-def _default(method: Method, name: str) -> Any:
-    """Return the value that the method, or its ``partial``, gives an option."""
-    option = inspect.signature(method).parameters.get(name)
-    return None if option is None or option.default is option.empty else option.default
 
 
 def _attempt(call: Method, data: pd.DataFrame, seed: int) -> Result | str:

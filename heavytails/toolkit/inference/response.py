@@ -17,8 +17,8 @@ from .terms import Slope
 
 def responses(
     line: Timeline, y: Floats, x: Floats, project: Callable[[Floats], Slope], horizon: int
-) -> list[Floats]:
-    """Return, for each lag, d and then the rows' influences on it. `project` fits one series."""
+) -> Floats:
+    """Return d and the rows' influences on it, at each lag and in all. `project` fits a series."""
 
     def at_lag(series: Floats, lag: int) -> Floats:
         whole = project(later := line.shift(series, -lag))
@@ -39,4 +39,4 @@ def responses(
             d -= m[0] * earlier
             d[1:] -= earlier[0] * m[1:]  # the influences follow the product rule
         effects.append(d)
-    return effects
+    return np.array([*effects, sum(effects)])

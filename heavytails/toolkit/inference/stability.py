@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..._core.ancestry import adjacency, ancestry
 from ..._core.display import Display, shortened
+from ..._core.edges import distinct
 from ..._core.result import Result
 from ..._core.support import Name
 
@@ -36,6 +37,8 @@ class Stability(Display):
         The order and edges of each answer, for summaries of your own.
     failures : mapping
         Each error message, with the number of resamples that raised it.
+    n_resamples : int
+        The number of resamples, with the failed ones.
     block : int
         The number of consecutive rows that were drawn together.
     n_groups : int
@@ -47,14 +50,10 @@ class Stability(Display):
     edges: pd.DataFrame | None
     results: tuple[Result, ...]
     failures: Mapping[str, int]
+    n_resamples: int
     block: int
     notes: tuple[str, ...]
-    n_groups: int = 0
-
-    @property
-    def n_resamples(self) -> int:
-        """The number of resamples, with the failed ones."""
-        return len(self.results) + sum(self.failures.values())
+    n_groups: int
 
     @property
     def ranking(self) -> tuple[Name, ...]:
@@ -83,8 +82,10 @@ class Stability(Display):
             common = self.edges.query("frequency >= 0.5")
             found = zip(Result(edges=common)._edge_list(), common["frequency"], strict=True)
             rows = [f"{edge}: {share:.0%}" for edge, share in found]
-            lines.append(f"Edges found at least half of the time: {len(rows) or 'none'}")
-            lines += shortened(rows, ".edges")
+            lines += [
+                f"Edges found at least half of the time: {len(rows) or 'none'}",
+                *shortened(rows, ".edges"),
+            ]
         if self.failures:
             lines.append(
                 f"Left out: {sum(self.failures.values())} resamples on which the method failed, "
@@ -95,7 +96,7 @@ class Stability(Display):
 
 def precedence(results: Sequence[Result], names: list[Name]) -> pd.DataFrame:
     """Return how often each variable comes before each other, in an order or along arrows."""
-    counts = np.diag(np.full(len(names), np.nan))
+    counts = np.diag([np.nan] * len(names))
     for result in results:
         arrows = (e[:2] for e in result._edge_list() if e.kind == "directed" and not e.lag)
         counts += ancestry(adjacency(names, pairwise(result.order) if result.order else arrows))
@@ -104,19 +105,17 @@ def precedence(results: Sequence[Result], names: list[Name]) -> pd.DataFrame:
 
 def edge_frequencies(results: Sequence[Result]) -> pd.DataFrame | None:
     """Return how often each edge is found, and its median weight."""
-    tables = [result.edges for result in results if result.edges is not None]
-    if not tables:
+    columns = {name for result in results if result.edges is not None for name in result.edges}
+    if not columns:
         return None
     found = [
         (*(sorted(e[:2], key=str) if e.symmetric else e[:2]), e.kind, e.lag, e.weight)
         for result in results
-        for e in {edge.key: edge for edge in result._edge_list()}.values()
+        for e in distinct(result._edge_list())
     ]
     keys = ["source", "target", "kind", "lag"]
-    groups = pd.DataFrame(sorted(found, key=str), columns=[*keys, "weight"]).groupby(
-        keys, sort=False
-    )
-    frame = groups["weight"].agg(frequency="size", weight="median")
+    frame = pd.DataFrame(sorted(found, key=str), columns=[*keys, "weight"])
+    frame = frame.groupby(keys, sort=False).weight.agg(frequency="size", weight="median")
     frame["frequency"] /= len(results)
     frame = frame.sort_values("frequency", ascending=False, kind="stable").reset_index()
-    return frame if any("lag" in table for table in tables) else frame.drop(columns="lag")
+    return frame if "lag" in columns else frame.drop(columns="lag")

@@ -6,7 +6,7 @@ differ between rows. That product is centred, so that the cause's own slope is t
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations_with_replacement
+from itertools import chain, combinations_with_replacement, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from .lines import Fit, complete, least_squares, regress, within
 
 _LEVEL = 0.01  # about the chance of adding a needless term, so plain data get the plain regression
 _ROWS_FOR_TWO_LINES = 30  # for each term, which usually leaves ten in the smaller arm
-_FEW_ROWS = 5  # if fewer decide a slope, their own residuals say too little of its error
+_LONE_SHARE = 0.6  # one row with more of a slope's variance is all that shows that slope
 _ROUNDS = 5  # of adding terms, since one can hide another. Two or three nearly always do
 _DEGREE = 6  # of the polynomial in ranks, which then follows a step, a ceiling or a logarithm
 
@@ -29,6 +29,7 @@ class Slope(NamedTuple):
 
     estimate: Floats  # the slope, and then each row's influence on it
     shares: Floats  # of the rows in its variance, if their noises spread alike
+    plain_variance: Floats  # that variance
     fit: Fit
     held: Floats  # the terms that were adjusted for
 
@@ -42,8 +43,7 @@ def curve(z: Floats) -> Floats:
 
 def products(columns: list[Floats]) -> Iterator[Floats]:
     """Yield the squares and products of columns, each of which may be a set of indicators."""
-    for a, b in combinations_with_replacement(columns, 2):
-        yield (a[:, None] * b).reshape(-1, a.shape[1])
+    return starmap(scipy.linalg.khatri_rao, combinations_with_replacement(columns, 2))
 
 
 def needed(
@@ -52,22 +52,25 @@ def needed(
     scores: Floats,
     nuisance: Nuisance,
     count: int,
-    factor: Floats | None = None,
+    factor: Floats | float = 1,
 ) -> Iterator[Floats]:
     """Yield the terms that the (k, n) scores call for.
 
     This is the score test that allows for unequal spread, with Bonferroni's level for `count`
     tests. A row's score counts in its own variance, so a lone extreme cannot call for a term.
-    With a `factor`, it is the term's product with that which is tested.
+    It is the term's product with the `factor` that is tested.
     """
-    scores = scores / (scores.std(axis=1, keepdims=True) + 1e-300)
     for term in terms:
-        tried = term if factor is None else term * factor
+        tried = term * factor
         rest = within(tried, fit.weights, nuisance)
         rest -= np.dot(rest @ (fit.pull * fit.weights).T, fit.design)
-        rounding = np.diag(1e-12 * np.vecdot(tried, tried) + 1e-100)
-        parts = ((rest * score, rest @ score) for score in scores)
-        statistic = max(s @ np.linalg.solve(part @ part.T + rounding, s) for part, s in parts)
+        rounding = 1e-12 * np.vecdot(tried, tried)
+        statistic = 0
+        for score in scores:
+            parts = rest * score
+            total = rest @ score
+            spread = parts @ parts.T + np.diag(rounding * score.var() + 1e-100)
+            statistic = max(statistic, total @ np.linalg.solve(spread, total))
         if scipy.special.chdtrc(len(term), statistic) * count < _LEVEL:
             yield term
 
@@ -87,7 +90,7 @@ def slope(
     n = weights.sum()
     held = values[:-2]
     x, y = values[-2:]
-    columns = np.split(held, np.cumsum([len(z) for z in columns], dtype=int))[:-1]
+    columns = [within(np.where(weights, z, 0), weights) for z in columns]
     curves = [curve(z) for z in columns if len(z) == 1]
     count = len(columns) ** 2
     more: Any = []
@@ -124,10 +127,17 @@ def slope(
     leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / n
     pull = fit.pull[len(held)]
     influence = pull * fit.scores / np.maximum(1 - leverage, 1e-6) + spread
-    shares = pull**2 / (pull @ pull)
-    if two_valued and 1 / (shares @ shares) < _FEW_ROWS:
+    squares = pull @ pull
+    shares = pull**2 / squares
+    if two_valued and shares.max() > _LONE_SHARE:
         raise ValueError(
-            "Fewer than five rows show the effect of the cause. If it seldom switches in a series, "
+            "Only one row shows the effect of the cause. If it switches just once in a series, "
             "pass adjust=[] and no graph, to compare the times before and after."
         )
-    return Slope(np.append(fit.slopes[len(held)], influence), shares, fit, held)
+    return Slope(
+        estimate=np.append(fit.slopes[len(held)], influence),
+        shares=shares,
+        plain_variance=squares * (fit.scores @ fit.scores) / n,
+        fit=fit,
+        held=held,
+    )
