@@ -47,7 +47,7 @@ def weighted_quantile(
         # Woodruff's method: move the level by two standard errors of the share below. The
         # quantile moves further on one side, and that side counts.
         error = covariance(weights * ((y < quantile) - level) / len(y), blocks).item() ** 0.5
-        ends = at(np.clip([level - 2 * error, level + 2 * error], 0, 1))
+        ends = at(np.clip(level + error * np.r_[-2, 2], 0, 1))
         return quantile, np.abs(ends - quantile).max() / 2, False
     quantile, influence = extremal_quantile(y, weights, level)
     return quantile, quantile * covariance(influence, blocks).item() ** 0.5, True

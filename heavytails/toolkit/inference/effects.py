@@ -119,7 +119,7 @@ def effect(
     lines = [edge[:2] for edge in instant if edge.kind == "undirected"]
     target = outcome
     # A column that only adds precision must not cost rows, nor come from the cause's future.
-    helpful = [] if horizon else [*table.to_pandas().dropna(axis=1)]
+    helpful = [] if horizon else list(table.to_pandas().dropna(axis=1))
     if horizon:  # it is the outcome at any later time
         target = object()
         arrows.add_edges_from(product(upstream, [target]))

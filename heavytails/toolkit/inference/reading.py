@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from ..._core.edges import Edge
 from ..._core.exports import edge_list
 from ..._core.numbers import as_frame, split_context
@@ -21,7 +23,7 @@ def read(data: Data, graph: Any, given: Given) -> tuple[Table, dict[Name, bool],
     if isinstance(graph, Result):
         facts = {**graph.settings, "given": graph.given}
     _, aside = split_context(frame, facts.get("given", ()) if given is None else given)
-    context = list(getattr(aside, "columns", ()))
+    context = list(pd.DataFrame(aside))  # its names, and none if there is no context
     for edge in edges:
         if edge.target in context or (edge.source in context and edge.symmetric):
             raise ValueError(

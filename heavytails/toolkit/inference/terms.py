@@ -52,27 +52,27 @@ def needed(
     scores: Floats,
     nuisance: Nuisance,
     count: int,
-    factor: Floats | float = 1,
+    factor: Floats | None = None,
 ) -> Iterator[Floats]:
     """Yield the terms that the (k, n) scores call for.
 
     This is the score test that allows for unequal spread, with Bonferroni's level for `count`
     tests. A row's score counts in its own variance, so a lone extreme cannot call for a term.
-    It is the term's product with the `factor` that is tested.
+    With a `factor`, it is the term's product with that which is tested.
     """
     for term in terms:
-        tried = term * factor
+        tried = term if factor is None else term * factor
         rest = within(tried, fit.weights, nuisance)
         rest -= np.dot(rest @ (fit.pull * fit.weights).T, fit.design)
-        rounding = 1e-12 * np.vecdot(tried, tried)
-        statistic = 0
+        rounding = 1e-15 * np.vecdot(tried, tried)
         for score in scores:
             parts = rest * score
             total = rest @ score
-            spread = parts @ parts.T + np.diag(rounding * score.var() + 1e-100)
-            statistic = max(statistic, total @ np.linalg.solve(spread, total))
-        if scipy.special.chdtrc(len(term), statistic) * count < _LEVEL:
-            yield term
+            spread = parts @ parts.T + np.diag(score @ score * rounding + 1e-100)
+            statistic = total @ np.linalg.solve(spread, total)
+            if scipy.special.chdtrc(len(term), statistic) * count < _LEVEL:
+                yield term
+                break
 
 
 def slope(
@@ -124,7 +124,7 @@ def slope(
     # Groups are left out whole, so their own levels cost nothing.
     groups = 0 if nuisance.groups is None else nuisance.groups.max()
     shared = nuisance.freedom - groups if nuisance else 1
-    leverage = (fit.pull * fit.design).sum(axis=0) * fit.weights + shared / n
+    leverage = np.einsum("ki,ki->i", fit.pull, fit.design) * fit.weights + shared / n
     pull = fit.pull[len(held)]
     influence = pull * fit.scores / np.maximum(1 - leverage, 1e-6) + spread
     squares = pull @ pull
