@@ -64,8 +64,8 @@ def possible_adjustments(
 
     This is IDA (Maathuis, Kalisch and Bühlmann, 2009). If the graph is an equivalence class, a
     choice may not make a new v-structure, unless `colliders` allows it. Past ten lines, only the
-    choices of a few, or of all but a few, are tried. If other lines stay open, only the parents are
-    tried as the adjustment set, since they are valid however those lines are directed.
+    choices of a few, or of all but a few, are tried. If other lines stay open, the set is the
+    parents of the cause and of all that hidden causes tie to it, which is valid however they point.
 
     Returns
     -------
@@ -81,16 +81,21 @@ def possible_adjustments(
     block = next(filter({cause, outcome}.issubset, nx.biconnected_components(skeleton)))
     linked = block.intersection(undirected.adj.get(cause, ()))
     near = sorted(linked - nx.ancestors(arrows, cause), key=str)  # the others must be parents
-    rest = undirected.subgraph(block - {cause}).edges
+    rest = undirected.subgraph(block - {cause}).to_directed().edges
     sizes = [k for k in range(len(near) + 1) if comb(len(near), k) <= _MOST_ALIKE]
+    hidden = hidden_nodes(arrows)
+    tied = nx.node_connected_component(nx.Graph([(cause, cause), *arrows.edges(hidden)]), cause)
 
     def adjustment(dag: nx.DiGraph) -> Held:
-        if nx.has_path(dag, outcome, cause):
+        if outcome in (earlier := nx.ancestors(dag, cause)):
             return frozenset({outcome})
         if not rest:
             return adjustment_set(dag, cause, outcome, helpful=helpful)
-        parents = frozenset(dag.pred[cause])
-        return None if parents & hidden_nodes(dag) else parents
+        # What is tied to the cause screens it off, with all its parents, unless one may come later.
+        dag.add_edges_from([*rest, (cause, outcome)])
+        blanket = frozenset(tied).union(*map(dag.predecessors, tied)) - hidden - {cause}
+        dag.remove_nodes_from(earlier)
+        return None if blanket & nx.descendants(dag, cause) else blanket
 
     found: Choices = {}
     for parents in (chosen for k in sizes for chosen in combinations(near, k)):

@@ -45,10 +45,8 @@ def test_the_shortcut_for_many_open_edges_gives_only_valid_sets():
     lines = [*zip("abcdefghijk", "bcdefghijky", strict=True), ("x", "a")]
     arrows = nx.DiGraph(["xy", "Hx", "Hw", "vw", "vy", "wy"])
     arrows.nodes["H"]["hidden"] = True
-    assert possible_adjustments(arrows, lines, "x", "y", ()).keys() == {None}
-    arrows.nodes["H"]["hidden"] = False
-    found = possible_adjustments(arrows, lines, "x", "y", (), colliders=True)
-    assert found.keys() == {frozenset("H"), frozenset("aH")}
+    found = possible_adjustments(arrows, lines, "x", "y", ())
+    assert found.keys() == {frozenset("vw"), frozenset("avw")}
 
 
 def test_dagitty_reads_names_as_text_and_every_kind_of_edge():
