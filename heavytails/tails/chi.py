@@ -1,18 +1,19 @@
 """The tail dependence coefficient χ: how often two variables are extreme together."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from .._core.dependence import blocks, design_effect
 from .._core.display import Display, shortened
 from .._core.options import check_level
-from .._core.support import Floats, Name
-from .._core.table import Data, Given, check_table
+from .._core.support import Floats, Name, progress
+from .._core.table import Data, Given, Table, check_table
+from .clusters import count_effects
 from .gamma import check_k, extreme_weights
 from .sides import adjustment_note, check_tails
 
@@ -61,9 +62,12 @@ class TailDependence(Display):
         i, j = np.triu_indices(len(names := self.estimate.index), 1)
         values = np.array([self.estimate, self.low, self.high, self.k, self.n_rows])[:, i, j]
         form = "{}, {}: {:.2f} ({:.2f} to {:.2f}), k = {:.0f} of {:.0f}".format
-        title = f"χ with {100 * (1 - self.level):g}% intervals (tail={self.tail!r})"
         rows = shortened(list(map(form, names[i], names[j], *values)), ".estimate")
-        return [title, *rows, *adjustment_note(self.adjusted_for)]
+        return [
+            f"χ with {100 * (1 - self.level):g}% intervals (tail={self.tail!r})",
+            *rows,
+            *adjustment_note(self.adjusted_for),
+        ]
 
 
 def tail_dependence(
@@ -83,8 +87,7 @@ def tail_dependence(
     Parameters
     ----------
     data, k, tail, given
-        As in `tail_coefficients`. With gaps, each column keeps the threshold q, and a pair
-        counts the extremes in the rows that it shares. Too few give NaN.
+        As in `tail_coefficients`. Each pair uses the rows that it shares, and too few give NaN.
     level : float
         The intervals have coverage 1 − `level`.
 
@@ -102,15 +105,28 @@ def tail_dependence(
     """
     level = check_level("level", level)
     table, tail = check_tails(check_table(data, by_rank=True, gaps=True, given=given), k, tail)
+    if table.has_gaps:
+        found = np.full((4, table.p, table.p), np.nan)
+        for i, j in progress(list(combinations(range(table.p), 2)), "pairs"):
+            with suppress(ValueError):  # if they share too few rows
+                shared = check_table(table.take([i, j]))
+                found[:, i, j] = found[:, j, i] = _with_intervals(shared, k, tail, level)[:, 0, 1]
+    else:
+        found = _with_intervals(table, k, tail, level)
+    found[:3, *np.diag_indices(table.p)] = 1
     held = 1.0 * np.isfinite(table.columns)
-    counts = np.maximum(2, np.rint(check_k(k, table.n) * held.mean(axis=1))).astype(int)
-    weights = np.array(list(map(extreme_weights, table.columns, counts, repeat(tail))))
-    seen = weights @ held.T  # [i, j]: the extremes of i in the rows that j has
-    counted = (seen + seen.T) / 2
-    chi = weights @ weights.T / np.where(np.minimum(seen, seen.T) > 1, counted, np.nan)
-    np.fill_diagonal(chi, 1)
-    effects = np.apply_along_axis(design_effect, 1, weights, blocks(table))
-    ends = agresti_coull(chi, chi, 2 * counted / np.add.outer(effects, effects), level)
-    estimate, low, high = map(table.frame, [chi, *ends])
-    ks, ns = map(table.frame, np.rint([counted, held @ held.T]).astype(int))
-    return TailDependence(estimate, low, high, ks, ns, tail, level, table.adjusted_for)
+    counts = np.array([np.fmax(found[3], 0), held @ held.T], int)
+    frames = map(table.frame, [*found[:3], *counts])
+    return TailDependence(*frames, tail, level, table.adjusted_for)  # type: ignore[call-arg]
+
+
+def _with_intervals(table: Table, k: int | None, tail: str, level: float) -> Floats:
+    """Stack the estimates, both ends and k, for a table that has no gaps."""
+    weights = extreme_weights(table.columns, check_k(k, table.n), tail)
+    count = round(weights[0].sum())
+    effects = count_effects(table, weights)
+    # Rounding hides which of the rows on a threshold are extreme. The estimate shares the weight
+    # among them, and the upper end counts them all.
+    chi = np.minimum([w @ w.T / count for w in (weights, np.ceil(weights))], 1)
+    low, high = agresti_coull(chi, chi, 2 * count / np.add.outer(effects, effects), level)
+    return np.array(np.broadcast_arrays(chi[0], low[0], high[1], count))

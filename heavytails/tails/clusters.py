@@ -1,41 +1,63 @@
 """How much less the extremes of a series tell than as many independent ones."""
 
+import math
+
 import numpy as np
 
-from .._core.dependence import design_effect, serial_dependence
-from .._core.support import Ints
+from .._core.dependence import blocks, design_effect, serial_dependence
+from .._core.support import Floats, Ints
 from .._core.table import Data, Table, check_column
+from .gamma import extreme_weights
 
-_BLOCK = 11  # rows. Fewer cut clusters in two, and more make intervals wider than need be.
-_FEWEST_BLOCKS = 8  # fewer say too little about a variance
+# A quiet spell of this share of the mean wait ends a cluster, which is 5 rows if 5% are extreme. A
+# longer one would join the separate shocks of a restless year.
+_RUN = 0.25
+_CHANCE = 1.1  # over √k, about two standard errors of the size of clusters that chance makes
+# Most samples lack the rare, large cluster. In simulations, this factor lifts the least coverage of
+# a shape from 89% to 92%.
+_MARGIN = 1.15
 
 
-def intervals_estimate(times: Ints) -> float:
-    """Return Ferro and Segers' estimate of θ, from the times between exceedances."""
-    if not (times > 2).any():
-        return 1.0
-    return min(1.0, 2 * np.mean(times - 1) ** 2 / np.mean((times - 1.0) * (times - 2)))
+def run_sizes(places: Ints, run: int) -> Ints:
+    """Count the extremes in each cluster, where `run` quiet rows end one."""
+    return np.bincount(np.append(0, np.cumsum(np.diff(places) > run)))
 
 
-def cluster_effects(table: Table, k: int) -> list[float]:
-    """Return the design effects of a column's k largest values, for a shape and for a level.
+def cluster_size(weights: Floats) -> float:
+    """Return the root mean square size of the clusters in a series of `extreme_weights`.
 
-    Each is the variance of their counts in blocks of rows, over that of a binomial count. A block
-    is at least as long as the mean cluster, 1/θ, and twice that for a level, which also suffers
-    when clusters follow each other closely. At most half of the values count as extreme.
+    It is relative to the geometric sizes that chance gives, and 1 if it is not clearly larger.
     """
-    if not serial_dependence(table):
-        return [1.0, 1.0]
-    extreme = table.ranks[0, table.timeline.order] > max(table.n - k, table.n / 2)
-    theta = intervals_estimate(np.diff(np.flatnonzero(extreme)))
-    length = np.clip(round(1 / theta), _BLOCK, table.n // _FEWEST_BLOCKS)
-    return [design_effect(1.0 * extreme, np.arange(table.n) // m) for m in (length, 2 * length)]
+    places = np.flatnonzero(weights > 0)
+    share = len(places) / len(weights)
+    run = math.ceil(_RUN / share)
+    quiet = (1 - share) ** run
+    size = quiet * math.sqrt(np.mean(run_sizes(places, run) ** 2) / (2 - quiet))
+    return size if size > 1 + _CHANCE / math.sqrt(len(places)) else 1.0
+
+
+def count_effects(table: Table, weights: Floats) -> Floats:
+    """Return the design effect of each column's count of extremes, given `extreme_weights`."""
+    if max(map(cluster_size, weights.take(table.timeline.order, axis=1))) == 1:
+        return np.ones(table.p)  # which spares the slow search for blocks
+    return np.apply_along_axis(design_effect, 1, weights, blocks(table))
+
+
+def fit_effect(table: Table, k: int) -> float:
+    """Return the design effect of a fit to a column's k largest values, or at most its top half.
+
+    Rows that are merely sorted look like one cluster, so they must also show serial dependence.
+    """
+    column = table.columns[0, table.timeline.order]
+    size = cluster_size(extreme_weights(column, min(k, table.n // 2), "upper"))
+    return _MARGIN * size if size > 1 and serial_dependence(table) else 1.0
 
 
 def cluster_note(k: int, effective_k: float) -> list[str]:
     """Return the line of a display that explains a wide interval."""
-    note = f"The extremes cluster, and count as about {effective_k:.0f}."
-    return [note] if round(effective_k) < k else []
+    if round(effective_k) >= k:
+        return []
+    return [f"The extremes cluster, and count as about {effective_k:.0f}."]
 
 
 def check_margin(x: Data) -> Table:

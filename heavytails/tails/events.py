@@ -1,7 +1,8 @@
 """The extremes of a series come in clusters: how long these are, and one row for each."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,7 @@ from .._core.display import Display
 from .._core.options import SIDES, listed, tail_sizes
 from .._core.support import Floats, Ints
 from .._core.table import Data, Table, check_column, check_table
-from .._core.timeline import Timeline
-from .clusters import intervals_estimate
+from .clusters import run_sizes
 
 _FOREVER = np.int64(2**40)  # steps between two units of a panel, so that no event joins them
 _BREAK = 20  # mean distances between rows. Chance alone almost never leaves so long a hole.
@@ -38,15 +38,20 @@ class ExtremalIndex(Display):
     threshold: float
     n_exceedances: int
     run: int
+    _marks: Table = field(compare=False)  # 1 at each exceedance
 
     def __float__(self) -> float:
         return self.estimate
 
     def _lines(self) -> list[str]:
+        note = (
+            "The chance of an exceedance follows the time of year, or a trend. Such seasons pass "
+            "for clusters, and lower θ. Take one season at a time, or remove the trend."
+        )
         return [
             f"Extremal index (threshold={self.threshold:.6g}, run={self.run})",
             f"θ: {self.estimate:.2f}, from {self.n_exceedances} exceedances",
-            "Seasons and trends also pass for clusters, so take one season at a time.",
+            *wrap(note if self._marks.nuisance.calendar else "", 80),
         ]
 
 
@@ -90,11 +95,19 @@ def extremal_index(
     places, level, steps = _exceedances(table, threshold, run, tail)
     if len(places) < 5:
         raise ValueError(f"5 values must pass the threshold {level:.6g}, but {len(places)} do.")
-    times = np.diff(places)  # in rows, since a gap is no quiet spell
-    sizes = np.bincount(np.append(0, np.cumsum(times > steps)))
-    theta = intervals_estimate(times) if run is None else 1 / sizes.mean()
-    theta = min(1.0, float(theta * _gap_factor(line, sizes)))
-    return ExtremalIndex(theta, level, len(places), steps)
+    sizes = run_sizes(places, steps)  # in rows, since a gap is no quiet spell
+    theta = _intervals_estimate(places) if run is None else 1 / sizes.mean()
+
+    # Say that each value is lost with chance q. Let a cluster of which s values are seen count
+    # 1 − (−q/(1 − q))^s. By the binomial theorem every cluster then counts 1 on average, although
+    # some are not seen at all.
+    q = np.mean(np.diff(line.times) > 1)
+    if q >= 0.5:
+        raise ValueError("Most values are followed by a gap. Resample to a longer step.")
+    theta *= (1 - q) * np.mean(1 - (-q / (1 - q)) ** sizes)
+
+    marks = replace(table, columns=np.isin([line.order.argsort()], places).astype(float))
+    return ExtremalIndex(min(1.0, float(theta)), level, len(places), steps, marks)
 
 
 def decluster(
@@ -146,9 +159,9 @@ def decluster(
     clock = line.times + line.units * _FOREVER
     if reach is None:
         places, _, steps = _exceedances(table, threshold, run, tail)
-        ends = np.flatnonzero(np.diff(clock[places]) > steps)
+        ends = run_sizes(clock[places], steps).cumsum()
         events = np.full(table.n, np.nan)
-        for cluster in filter(len, np.split(places, ends + 1)):
+        for cluster in filter(len, np.split(places, ends)):
             events[cluster[0] : cluster[-1] + 1] = cluster[0]
     elif threshold is None and run is None:
         events = _windows(
@@ -194,25 +207,23 @@ def _exceedances(
     sign = SIDES[tail][0]
     if threshold is None:
         threshold = sign * sizes.groupby(table.timeline.units).transform("quantile", 0.95)
-    elif np.isnan(threshold := pd.Series(threshold, table.names, float).to_numpy()).any():
-        raise ValueError(f"Give one threshold, or one for each of {listed(table.names)}.")
+    elif np.isnan(
+        threshold := pd.to_numeric(pd.Series(threshold, table.names), "coerce").to_numpy()
+    ).any():
+        raise ValueError(f"threshold must be one number, or one for each of {listed(table.names)}.")
     places = np.flatnonzero((sizes > sign * threshold).any(axis=1))
     if run is None:
-        times = np.diff(places)
-        run = np.sort(np.append(times, 0))[-math.ceil(intervals_estimate(times) * len(places))]
+        times = abs(np.diff(table.timeline.times[places]))  # time starts again with each unit
+        run = np.sort(np.append(times, 0))[-math.ceil(_intervals_estimate(places) * len(places))]
     return places, float(np.median(threshold)), 0 if run == 0 else table.timeline.steps("run", run)
 
 
-def _gap_factor(line: Timeline, cluster_sizes: Ints) -> float:
-    """Return θ of the whole series over θ of the observed values, if each is lost with chance q.
-
-    Let a cluster of which s values are seen count 1 − (−q/(1 − q))^s. By the binomial theorem
-    every cluster then counts 1 on average, although some are not seen at all.
-    """
-    q = np.mean(np.diff(line.times) > 1)
-    if q >= 0.5:
-        raise ValueError("Most values are followed by a gap. Resample to a longer step.")
-    return (1 - q) * np.mean(1 - (-q / (1 - q)) ** cluster_sizes)
+def _intervals_estimate(places: Ints) -> float:
+    """Return Ferro and Segers' estimate of θ, from the times between exceedances."""
+    quiet = np.diff(places) - 1.0
+    if all(quiet < 2):
+        return 1.0
+    return min(1.0, 2 * quiet.mean() ** 2 / np.mean(quiet * (quiet - 1)))
 
 
 def _windows(heights: Floats, clock: Ints, reach: int) -> Floats:

@@ -11,7 +11,9 @@ import numpy as np
 
 from .._core.options import SIDES, check_count
 from .._core.ranks import mid_ranks
-from .._core.support import Floats, Ints
+from .._core.support import Floats
+
+_SORTED_AT_ONCE = 2**22  # values. A larger table is sorted twice, column by column, to save memory.
 
 
 def rank_scores(ranks: Floats, tail: str, n: int | None = None) -> Floats:
@@ -41,8 +43,7 @@ def extreme_weights(values: Floats, k: int, tail: str) -> Floats:
 
 def threshold(values: Floats, count: int, side: int) -> Floats:
     """Return the `count`-th largest value along the last axis, or if `side` is −1 the smallest."""
-    inwards = -side * values  # the extremes come first, and gaps last
-    inwards.partition(count - 1)
+    inwards = np.partition(-side * values, count - 1)  # the extremes come first, and gaps last
     return -side * inwards[..., count - 1 : count]
 
 
@@ -59,14 +60,17 @@ def coefficient_matrix(columns: Floats, k: int, tail: str) -> Floats:
     Γ(x → y) is the mean of y's `rank_scores`, with x's `extreme_weights`. Only the rows that are
     extreme in some column count, so only they are ranked.
     """
-    values = columns.take(extreme_rows(columns, k, tail), axis=1)
-    ranks = np.array(list(map(mid_ranks, map(np.sort, columns), values)))
+    count = k // len(SIDES[tail])
+    kept = list(np.sort(columns)) if columns.size <= _SORTED_AT_ONCE else None
+    extreme = False
+    for column, ordered in zip(columns, kept or map(np.sort, columns), strict=True):
+        if tail != "lower":
+            extreme |= column >= ordered[-count]
+        if tail != "upper":
+            extreme |= column <= ordered[count - 1]
+    values = columns.compress(extreme, axis=1)
+    ranks = np.array(list(map(mid_ranks, kept or map(np.sort, columns), values)))
     weights = extreme_weights(values, k, tail)
     gamma = weights @ rank_scores(ranks, tail, columns.shape[1]).T / weights[0].sum()
     np.fill_diagonal(gamma, 0)
     return gamma
-
-
-def extreme_rows(columns: Floats, k: int, tail: str) -> Ints:
-    """Find the rows that have a weight in any column. One column at a time needs little memory."""
-    return np.flatnonzero(sum(extreme_weights(column, k, tail) for column in columns))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._core.display import Display
 from .._core.support import Floats
 from .._core.table import Data
-from .clusters import check_margin, cluster_effects
+from .clusters import check_margin, fit_effect
 from .likelihood import Likelihood, TailEstimate, check_above, shape_of, tabulate
 from .ties import check_not_capped
 
@@ -86,7 +86,7 @@ def fit_gev(maxima: Data) -> GEVFit:
     table = check_margin(maxima)
     ordered = np.sort(table.columns[0])
     check_not_capped(table.names[0], ordered)
-    likelihood = Likelihood(ordered, ordered, _fit_gumbel, cluster_effects(table, table.n))
+    likelihood = Likelihood(ordered, ordered, _fit_gumbel, fit_effect(table, table.n))
     shape, shape_se = likelihood.delta(shape_of)
     location = likelihood.level(1, likelihood.peak)
     scale = likelihood.scale(likelihood.peak) + shape * (location - ordered[0])

@@ -13,7 +13,7 @@ from .._core.display import Display
 from .._core.options import check_level
 from .._core.support import Floats
 from .._core.table import Data
-from .clusters import check_margin, cluster_effects, cluster_note
+from .clusters import check_margin, cluster_note, fit_effect
 from .events import years_of
 from .likelihood import Likelihood, TailEstimate, check_above, hazard, shape_of, tabulate
 from .ties import check_not_capped, unrounded
@@ -52,6 +52,8 @@ class GPDFit(Display):
         For rounded data, it is moved to the lower edge of the first rounding cell above it.
     excesses : ndarray
         The amounts by which values exceed the threshold, sorted.
+    k : int
+        The number of excesses.
     effective_k : float
         How many independent excesses these are worth, if they come in clusters.
     n : int
@@ -65,15 +67,11 @@ class GPDFit(Display):
     log_likelihood: float
     threshold: float
     excesses: Floats
+    k: int
     effective_k: float
     n: int
     _years: float | None
     _likelihood: Likelihood
-
-    @property
-    def k(self) -> int:
-        """The number of excesses."""
-        return len(self.excesses)
 
     @property
     def tail_index(self) -> float:
@@ -204,7 +202,7 @@ def fit_gpd(x: Data, *, threshold: float) -> GPDFit:
     True
     """
     table = check_margin(x)
-    threshold = float(threshold)
+    threshold = check_above("threshold", threshold, -np.inf).item()
     values = np.sort(table.columns[table.columns > threshold])
     if (k := len(values)) < _FEWEST:
         raise ValueError(
@@ -214,28 +212,27 @@ def fit_gpd(x: Data, *, threshold: float) -> GPDFit:
     check_not_capped(table.names[0], values)
     spread, step = unrounded(values)
     if step:
-        threshold = float(values[0] - step / 2)
-    excesses = spread - threshold
+        threshold = values[0] - step / 2
     likelihood = Likelihood(
-        spread, threshold, lambda w: (w.mean(), np.log(k)), cluster_effects(table, k)
+        spread, threshold, lambda w: (w.mean(), np.log(k)), fit_effect(table, k)
     )
     shape, shape_se = likelihood.delta(shape_of)
     scale, scale_se = likelihood.delta(likelihood.scale)
-    log_likelihood = -k * (math.log(scale) + shape + 1)
     # The record that `decluster` was given, unless x is only a selection of its events.
     n, years = getattr(x, "attrs", {}).get(
         f"record of {table.n} events", (table.n, years_of(table))
     )
     return GPDFit(
-        shape,
-        scale,
-        shape_se,
-        scale_se,
-        log_likelihood,
-        threshold,
-        excesses,
-        k / likelihood.effect,
-        n,
-        years,
-        likelihood,
+        shape=shape,
+        scale=scale,
+        shape_se=shape_se,
+        scale_se=scale_se,
+        log_likelihood=-k * (math.log(scale) + shape + 1),
+        threshold=float(threshold),
+        excesses=spread - threshold,
+        k=k,
+        effective_k=k / likelihood.effect,
+        n=n,
+        _years=years,
+        _likelihood=likelihood,
     )

@@ -6,11 +6,11 @@ import numpy as np
 import scipy
 
 from .._core.ancestry import ancestry
-from .._core.dependence import blocks, design_effect
 from .._core.options import check_choice
 from .._core.result import Result, edge_table
 from .._core.support import Bools, Floats, progress
 from .._core.table import Data, Given, check_table
+from .clusters import count_effects
 from .gamma import extreme_weights, rank_scores
 from .sides import check_tails
 
@@ -49,8 +49,7 @@ def eglearn(covariances: Floats) -> Iterator[Bools]:
             dense = ridge @ (correlations + slopes - residue) + residue
             slopes = (dense - dense.clip(-penalty, penalty)) * (1 - identity)
             residue = dense - slopes
-        votes = np.sum((slopes != 0) | (slopes.mT != 0), axis=0)
-        yield votes > (p - 2) / 2
+        yield np.logical_or(slopes, slopes.mT).sum(axis=0) > (p - 2) / 2  # the roots vote
 
 
 def _connected(variogram: Floats, graph: Bools) -> Bools:
@@ -117,7 +116,7 @@ def tail_graph(
     table, tail = check_tails(table, k, tail)
     extreme = extreme_weights(table.columns, k, tail)
     estimate = variogram(-np.log1p(-rank_scores(table.ranks, tail)), extreme)
-    effective_k = k / np.apply_along_axis(design_effect, 1, extreme, blocks(table)).mean()
+    effective_k = k / count_effects(table, extreme).mean()
     empty = np.zeros_like(estimate, bool)
     graph = _connected(estimate, empty)
     settings: dict[str, object] = {"k": k, "tail": tail, "tree": tree}

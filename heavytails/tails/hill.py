@@ -12,7 +12,7 @@ from .._core.display import Display
 from .._core.options import SIDES, tail_sizes
 from .._core.support import Floats, Name
 from .._core.table import Data
-from .clusters import check_margin, cluster_effects, cluster_note
+from .clusters import check_margin, cluster_note, fit_effect
 from .gamma import check_k
 from .gpd import fit_gpd
 from .ties import check_not_capped, largest
@@ -116,7 +116,7 @@ def hill(x: Data, *, k: int | None = None, tail: str = "upper") -> HillEstimate:
     top = descending[: count + 1]
     check_positive(table.names[0], top, tail)
     check_not_capped(table.names[0], top)
-    effect = max(cluster_effects(table, count))
+    effect = fit_effect(table, count)
     far = largest(descending, min(round(table.n ** (2 / 3)), descending.argmin() - 1))
     origin, reason = _origin(descending, far, effect)
     index = 1 / hill_formula(largest(descending, count) - (0 if k else origin))
@@ -127,10 +127,15 @@ def hill(x: Data, *, k: int | None = None, tail: str = "upper") -> HillEstimate:
     with suppress(ValueError):  # if there are too few values for that fit
         shapes = fit_gpd(table, threshold=far[-1]).interval
         ends += [1 / shape if shape > 0 else math.inf for shape in shapes]
-    error = index / math.sqrt(effective_k)
-    threshold = float(top[-1]) * SIDES[tail][0]
     return HillEstimate(
-        index, error, (min(ends), max(ends)), threshold, count, effective_k, tail, reason
+        tail_index=index,
+        standard_error=index / math.sqrt(effective_k),
+        interval=(min(ends), max(ends)),
+        threshold=float(top[-1]) * SIDES[tail][0],
+        k=count,
+        effective_k=effective_k,
+        tail=tail,
+        reason=reason,
     )
 
 
@@ -155,10 +160,9 @@ def _origin(descending: Floats, far: Floats, effect: float) -> tuple[float, str]
 def check_positive(name: Name, top: Floats, tail: str) -> None:
     """Refuse to take logarithms of descending values that reach zero."""
     if top[-1] <= 0:
-        side = {"upper": "positive", "lower": "negative", "both": "nonzero"}[tail]
         raise ValueError(
-            f"The threshold must be {side}, but only {np.count_nonzero(top > 0)} values of "
-            f"{name!r} are, and this k needs {len(top)}. Choose tail='upper' for large "
+            f"With tail={tail!r}, only {np.count_nonzero(top > 0)} values of {name!r} lie beyond "
+            f"zero, and this k needs {len(top)}. Choose tail='upper' for large "
             "positive values, tail='lower' for large negative ones or tail='both' for absolute "
             "values, or use a smaller k."
         )

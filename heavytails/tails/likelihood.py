@@ -51,9 +51,11 @@ class TailEstimate(Display):
 
 def check_above(option: str, values: ArrayLike, lowest: float) -> Floats:
     """Return one or several finite numbers above a bound, as a flat array."""
-    numbers = np.ravel(values).astype(float)
-    if not all((lowest < numbers) & (numbers < np.inf)):
-        raise ValueError(f"{option} must be finite and above {lowest:.4g}, but it is {values!r}.")
+    numbers = np.ravel(values)
+    if numbers.dtype.kind not in "iuf" or not all((lowest < numbers) & (numbers < np.inf)):
+        raise ValueError(
+            f"{option} must be a finite number above {lowest:.4g}, but it is {values!r}."
+        )
     return numbers
 
 
@@ -83,12 +85,12 @@ class Likelihood:
 
     Excesses share one floor, the threshold. A block's maximum shows only that there is no other
     value above it, so it is its own floor. `fit` is the estimator for a shape of 0: it returns σ
-    and the log count. `effects` are the design effects of `cluster_effects`.
+    and the log count. `effect` is the design effect of their clusters.
     """
 
-    def __init__(self, values: Floats, floors: Any, fit: Function, effects: list[float]) -> None:
+    def __init__(self, values: Floats, floors: Any, fit: Function, effect: float) -> None:
         self.origin = np.min(floors)
-        self.effect, self.level_effect = effects
+        self.effect = effect
         self.unit = values.max() - self.origin
         self.y, self.floors = ((x - self.origin) / self.unit for x in (values, floors))
         self.peak = self._maximise(fit)
@@ -145,13 +147,14 @@ class Likelihood:
         """Return a function of the parameters at the peak, and its profile-likelihood interval.
 
         That is its range over the parameters whose log-likelihood is within 1.96²/2 of the peak.
-        Clusters multiply this drop by their design effect.
+        Clusters multiply this drop by their design effect d. A level also depends on the count of
+        excesses, whose design effect is 2d − 1 if the clusters have geometric sizes with mean d.
         """
         quantity = partial(function, *arguments)
         estimate, error = self.delta(quantity)
         if math.isnan(error):
             return estimate, error, error
-        effect = self.effect if function is shape_of else self.level_effect
+        effect = self.effect if function is shape_of else 2 * self.effect - 1
         lowest = self.log(self.peak) - effect * _DROP
 
         def at(z: Floats) -> Floats:

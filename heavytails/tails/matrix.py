@@ -91,8 +91,7 @@ def on_shared_rows(
     gamma = np.full((len(columns),) * 2, np.nan)
     partners = window_maxima(columns, tail, lags) if lags else columns
     # Columns that lack the same rows go together, so that they are ranked only once.
-    batches = list(product(equal_rows(np.isnan(columns)), repeat=2))
-    for i, j in progress(batches, "pairs"):
+    for i, j in progress(list(product(equal_rows(np.isnan(columns)), repeat=2)), "pairs"):
         shared = np.flatnonzero(np.isfinite(columns[i[0]] + partners[j[0]]))
         if len(shared) >= fewest:
             weights = extreme_weights(columns[i][:, shared], check_k(k, len(shared)), tail)

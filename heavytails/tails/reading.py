@@ -81,10 +81,11 @@ def read(pair: Pair, k: int, level: float, asymmetric: bool) -> tuple[str, str]:
         return "undecided", "Joint extremes are absent, or thin out as the threshold rises."
     # Noise that only lowers an effect makes its high values look like a cause. With both tails,
     # a side that shares nothing would pass for a variable's own extremes.
-    for side in ("upper", "lower"):
-        gamma = replace(pair, tail=side).mean(pair.partners, min(4 * k, table.n // 2))[i]
-        if abs(gamma - 0.5) < _SOME_LINK and not pair.lags:
-            return "undecided", f"The {side} tail of {cause} does not reach {effect}."
+    if (asymmetric or pair.tail == "both") and not pair.lags:
+        for side in ("upper", "lower"):
+            gamma = replace(pair, tail=side).mean(pair.partners, min(4 * k, table.n // 2))[i]
+            if abs(gamma - 0.5) < _SOME_LINK:
+                return "undecided", f"The {side} tail of {cause} does not reach {effect}."
 
     allowance = 2 * k / table.n / chi[i]  # twice the shortfall of a cause with no confounder
     if asymmetric and shortfall[i] <= min(allowance, _LARGEST_SHORTFALL) < shortfall[1 - i]:

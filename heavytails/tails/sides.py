@@ -19,16 +19,18 @@ _LEAST_SKEW = 0.1
 _TIED_SHARE = 0.04  # of all rows: a larger heap at the very end is a cap or a floor, not rounding
 
 
-def check_tails(table: Table, k: int | None, tail: str | None) -> tuple[Table, str]:
+def check_tails(raw: Table, k: int | None, tail: str | None) -> tuple[Table, str]:
     """Adjust a checked table for its context, and settle the tail unless the user has.
 
     Ranks, and so thresholds, are then those within each unit or group.
     """
     check_choice("tail", tail, [*SIDES, None])
-    raw = table
-    table = adjusted(table)
+    table = adjusted(raw)
     most = max(2 * check_k(k, table.n), _TIED_SHARE * raw.n)
-    flat = {side: _unresolved(raw, most, side) for side in (1, -1)}
+    flat = {}  # the columns whose most extreme value is shared by too many rows to call it a tail
+    for side, end in [(1, np.fmax), (-1, np.fmin)]:
+        tied = end.reduce(raw.columns.T) == raw.columns.T
+        flat[side] = raw.named(np.flatnonzero(tied.sum(axis=0) > most))
     # A floor of ties, as in rainfall, leaves the upper tail. A ceiling may be a saturated sensor
     # that hides the tail that matters, so it is refused.
     tail = tail or ("upper" if any(flat.values()) else _long_side(table))
@@ -51,12 +53,6 @@ def adjustment_note(names: tuple[Name, ...]) -> list[str]:
     return [f"Adjusted for {listed(names)}."] if names else []
 
 
-def _unresolved(table: Table, most: float, side: int) -> tuple[Name, ...]:
-    """Name the columns whose most extreme value is shared by too many rows to call it a tail."""
-    end = (np.fmax if side == 1 else np.fmin).reduce(table.columns, axis=1, keepdims=True)
-    return table.named(np.flatnonzero((table.columns == end).sum(axis=1) > most))
-
-
 def _ranked_within(table: Table, groups: Ints) -> Floats:
     """Hand out each column's values again, in the order of the rows' ranks within their groups."""
     by_group = pd.DataFrame(table.columns.T).groupby(groups)
@@ -69,7 +65,8 @@ def _ranked_within(table: Table, groups: Ints) -> Floats:
 def _long_side(table: Table) -> str:
     """Return the side to which all columns are skewed, at the default threshold, or else "both"."""
     depth = 0.5 / table.n**0.5
-    low, middle, high = np.nanquantile(np.sort(table.columns), [depth, 0.5, 1 - depth], axis=1)
+    places = np.outer(np.isfinite(table.columns).sum(axis=1), [depth, 0.5, 1 - depth]).astype(int)
+    low, middle, high = np.take_along_axis(np.sort(table.columns), places, axis=1).T
     skew = (high + low - 2 * middle) / (high - low)
     for tail, towards in [("upper", skew), ("lower", -skew)]:
         if towards.mean() > _MEAN_SKEW and towards.min() > _LEAST_SKEW:

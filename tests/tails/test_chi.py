@@ -50,15 +50,15 @@ def test_it_approaches_the_population_value(sem, tail):
     np.testing.assert_allclose(chi.estimate, sem.tail_dependence(tail=tail), atol=0.04)
 
 
-def test_with_gaps_each_pair_counts_the_extremes_in_its_shared_rows(data):
+@pytest.mark.parametrize("k", [None, 40])
+def test_with_gaps_each_pair_uses_its_shared_rows(data, k):
     gappy = data.assign(rain=data.rain[:1_000], lake=data.lake[1_000:], snow=data.snow[::2])
-    chi = ht.tail_dependence(gappy, k=100)
-    extreme = gappy > gappy.quantile(0.95)
+    chi = ht.tail_dependence(gappy, k=k)
     for pair in [("rain", "river"), ("lake", "river"), ("snow", "rain")]:
-        shared = extreme.loc[gappy[list(pair)].dropna().index, list(pair)]
-        k = shared.sum().mean()
-        assert chi.loc[pair] == chi.loc[pair[::-1]] == pytest.approx(shared.all(axis=1).sum() / k)
-        assert (chi.k.loc[pair], chi.n_rows.loc[pair]) == (round(k), len(shared))
+        alone = ht.tail_dependence(gappy[list(pair)].dropna(), k=k)
+        for name in ("estimate", "low", "high", "k", "n_rows"):
+            ours = getattr(chi, name)
+            assert ours.loc[pair] == ours.loc[pair[::-1]] == getattr(alone, name).loc[pair]
     assert np.isnan([chi.loc["rain", "lake"], chi.low.loc["rain", "lake"]]).all()
     assert chi.n_rows.loc["rain", "lake"] == 0
 
@@ -68,6 +68,19 @@ def test_intervals_cover_with_scattered_gaps():
     samples = rng.pareto(2, (200, 3_000, 2)).cumsum(axis=2)
     truth = ht.tail_dependence(samples.reshape(-1, 2), k=200 * 27).loc[0, 1]
     fits = map(ht.tail_dependence, np.where(rng.random(samples.shape) < 0.3, np.nan, samples))
+    assert np.mean([fit.low.loc[0, 1] <= truth <= fit.high.loc[0, 1] for fit in fits]) >= 0.92
+
+
+def test_a_gauge_that_is_read_only_in_floods_keeps_its_link():
+    river, noise = np.random.default_rng(0).standard_t(3, (2, 5_000))
+    gauge = np.where(river > 1, river + noise / 20, np.nan)
+    assert ht.tail_dependence({"river": river, "gauge": gauge}).loc["river", "gauge"] > 0.8
+
+
+def test_intervals_cover_a_close_link_that_rounding_hides():
+    samples = np.random.default_rng(0).normal(size=(50, 5_000, 2)) @ [[1, 1], [0, 0.2]]
+    truth = ht.tail_dependence(samples.reshape(-1, 2), k=50 * 35).loc[0, 1]
+    fits = map(ht.tail_dependence, (2 * samples).round())
     assert np.mean([fit.low.loc[0, 1] <= truth <= fit.high.loc[0, 1] for fit in fits]) >= 0.92
 
 

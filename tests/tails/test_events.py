@@ -28,8 +28,20 @@ def test_scattered_gaps_do_not_raise_the_index(width, run):
     assert ht.extremal_index(holed, run=run).estimate == pytest.approx(whole, rel=0.1)
 
 
-def test_the_display_warns_of_seasons():
-    assert "Seasons and trends" in repr(ht.extremal_index(moving_maxima(3)))
+def test_seasons_are_named_only_where_there_are_any():
+    days = pd.date_range("2000", periods=7_000)
+    noise = pd.Series(np.random.default_rng(SEED).standard_t(4, len(days)), days)
+    seasonal = noise * (1 + 2 * (days.month < 4))
+    assert "time of year" in repr(ht.extremal_index(seasonal))
+    assert "time of year" in repr(ht.extremal_index(seasonal.sample(frac=1, random_state=SEED)))
+    assert "season" not in repr(ht.extremal_index(moving_maxima(3, 7_000).set_axis(days)))
+
+
+def test_scattered_gaps_do_not_split_events():
+    x = moving_maxima(4).set_axis(pd.date_range("1960", periods=20_000))
+    holed = x[np.random.default_rng(SEED + 1).random(len(x)) > 0.3]
+    events, whole = (len(ht.decluster(series, threshold=6)) for series in (holed, x))
+    assert events == pytest.approx(whole, rel=0.2)
 
 
 def test_thresholds_and_events_are_per_unit():
@@ -106,6 +118,8 @@ def test_windows_are_disjoint_and_centred_on_the_peaks():
         (lambda: ht.decluster(DATA, reach=1, run=2), "either reach="),
         (lambda: ht.decluster(DATA, threshold=[1, 2, 3]), r"\(3\) does not match .* \(2\)"),
         (lambda: ht.decluster(DATA, threshold={"rain": 1}), "one for each of 'rain', 'flow'"),
+        (lambda: ht.decluster(DATA, threshold="90%"), "threshold must be one number"),
+        (lambda: ht.extremal_index(DATA["flow"], threshold="90%"), "threshold must be one number"),
         (lambda: ht.decluster(DATA, tail="top"), "'upper', 'lower', 'both'"),
     ],
 )

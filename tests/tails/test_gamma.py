@@ -88,3 +88,10 @@ def test_a_large_table_needs_less_than_twice_its_size():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * values.nbytes
+
+
+@pytest.mark.parametrize("tail", ["upper", "lower", "both"])
+def test_sorting_column_by_column_gives_the_same_matrix(tail, monkeypatch):
+    data = shuffled(ht.studies.random_sem(4, rng=1).sample(300, rng=2).round(1))
+    monkeypatch.setattr("heavytails.tails.gamma._SORTED_AT_ONCE", 0)
+    np.testing.assert_allclose(ht.tail_coefficients(data, k=20, tail=tail), plain(data, 20, tail))

@@ -200,3 +200,9 @@ def test_columns_may_be_passed_themselves(data):
     assert ht.tail_pair(data, data.x, data.y, tail="upper", rng=0) == fit
     assert ht.tail_pair(data, data.x**3, data.y.to_numpy(), tail="upper", rng=0) == fit
     assert ht.tail_pair(data, "x", -data.y, tail="upper", rng=0).forward.high < 0.5
+
+
+def test_a_floor_of_zeros_does_not_hide_a_common_cause():
+    storm, east, west = np.random.default_rng(0).standard_t(2, (3, 20_000))
+    rain = shuffled(pd.DataFrame({"east": storm + east, "west": storm + west}).clip(lower=0))
+    assert ht.tail_pair(rain, "east", "west", rng=0).reading == "common cause"

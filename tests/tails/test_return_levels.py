@@ -111,13 +111,19 @@ def test_a_shortfall_is_infinite_where_the_shape_reaches_one(shape, infinite):
     ("call", "message"),
     [
         (lambda fit: fit.return_level(100), "Pass per_year="),
-        (lambda fit: fit.return_level([100, 0.01], per_year=10), "years must be finite and above"),
-        (lambda fit: fit.return_level(np.inf, per_year=10), "years must be finite"),
-        (lambda fit: fit.return_level("100y", per_year=10), "could not convert .*100y"),
+        (
+            lambda fit: fit.return_level([100, 0.01], per_year=10),
+            "years must be a finite number above",
+        ),
+        (lambda fit: fit.return_level(np.inf, per_year=10), "years must be a finite"),
+        (lambda fit: fit.return_level("100y", per_year=10), "years must be a finite number.*100y"),
         (lambda fit: fit.return_level(100, per_year=0), "per_year must be"),
         (lambda fit: fit.expected_shortfall(0.5), "covers only quantiles from"),
         (lambda fit: fit.expected_shortfall(99), "between 0 and 1"),
-        (lambda fit: ht.fit_gev(fit.excesses).return_level(1), "blocks must be finite and above 1"),
+        (
+            lambda fit: ht.fit_gev(fit.excesses).return_level(1),
+            "blocks must be a finite number above 1",
+        ),
         (lambda fit: ht.fit_gev(np.r_[np.zeros(30), fit.excesses[-20:]]), "no peak"),
     ],
 )
