@@ -9,13 +9,13 @@ from .._core.support import Floats, Ints
 from .._core.table import Data, Table, check_column
 from .gamma import extreme_weights
 
-# A quiet spell of this share of the mean wait ends a cluster, which is 5 rows if 5% are extreme. A
+# A quiet spell of this share of the mean wait ends a cluster, which is 4 rows if 5% are extreme. A
 # longer one would join the separate shocks of a restless year.
-_RUN = 0.25
-_CHANCE = 1.1  # over √k, about two standard errors of the size of clusters that chance makes
-# Most samples lack the rare, large cluster. In simulations, this factor lifts the least coverage of
-# a shape from 89% to 92%.
-_MARGIN = 1.15
+_RUN = 0.2
+_CHANCE = 1.3  # over √k, about two standard errors of the size of clusters that chance makes
+# Most samples lack the rare, large cluster. With this factor, a shape is covered in about 91% of
+# simulated series at worst. A larger one makes intervals over 1.5 times a block bootstrap's.
+_MARGIN = 1.1
 
 
 def run_sizes(places: Ints, run: int) -> Ints:
