@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._core.support import Floats
 from .entropy import Singles, student_width
 
-_EXTREME = 10.0  # typical sizes, at which a row's weight is halved: no light tail gets that far
+_CEILING = 1e9  # squared size, at which a row's weight is halved to keep the equations precise
 
 Reals = NDArray[np.floating]
 
@@ -25,23 +25,18 @@ class RobustFit(NamedTuple):
     residuals: Singles
 
 
-def robust_fit(design: Floats, start: Floats, prior: Floats, rounds: int) -> RobustFit:
+def quick_fit(design: Floats, rounds: int = 1) -> RobustFit:
     """Regress the last row of each (m + 1, n) design on the others, which may include zero rows.
 
-    The first fit has the row weights `start`. Each round then has `prior` times `student_weights`.
+    The rows have a typical size near 1. Each round fits the noise's width, and reweights twice.
     """
-    fit = _weighted_fit(design, start)
-    for done in range(rounds):
-        if done % 2 == 0:  # the width changes slowly
-            width = student_width(np.sort(fit.residuals))
-        fit = _weighted_fit(design, prior * student_weights(fit.residuals, width[:, None]))
+    sizes = np.einsum("fkn,fkn->fn", design, design)
+    fit = _weighted_fit(design, 1 / (1 + sizes / np.sqrt(design.shape[2])))
+    for _ in range(rounds):
+        width = student_width(np.sort(fit.residuals))
+        for _ in range(2):
+            fit = _weighted_fit(design, student_weights(fit.residuals, width) / (_CEILING + sizes))
     return fit
-
-
-def quick_fit(design: Floats) -> RobustFit:
-    """Do one round of `robust_fit`, with less weight on the rows that are extreme in the design."""
-    prior = 1 / (_EXTREME**2 + np.einsum("fkn,fkn->fn", design[:, :-1], design[:, :-1]))
-    return robust_fit(design, prior * student_weights(design[:, -1], _EXTREME), prior, rounds=1)
 
 
 def student_weights(residuals: Reals, width: Reals | float) -> Reals:
@@ -49,22 +44,22 @@ def student_weights(residuals: Reals, width: Reals | float) -> Reals:
     return 1 / (1 + np.square(residuals / width))
 
 
-def sandwich(residuals: Reals, student: Reals, prior: Floats | float = 1.0) -> Floats:
+def sandwich(residuals: Reals, student: Reals, prior: Floats) -> float:
     """Return what multiplies the inverse weighted Gram matrix to give the slopes' covariance.
 
     The `student` weights came from the residuals, so the usual mean square would be too small.
     """
     weights = prior * student
-    total = weights.mean(axis=-1)
-    curvature = np.maximum((weights * (2 * student - 1)).mean(axis=-1), 0.05 * np.mean(prior))
-    return np.square(weights * residuals).mean(axis=-1) * total / curvature**2
+    curvature = max(np.mean(weights * (2 * student - 1)), 0.05 * prior.mean())
+    return np.square(weights * residuals).mean() * weights.mean() / curvature**2
 
 
 def _weighted_fit(design: Floats, weights: Floats) -> RobustFit:
     """Solve weighted least squares."""
-    moments = (design[:, :-1] * weights[:, None]) @ design.mT
-    diagonal = np.einsum("kii->ki", moments[:, :, :-1])
-    diagonal[:] = diagonal * (1 + 1e-12) + 1e-30  # the rows of padding are zero
-    slopes = np.linalg.solve(moments[:, :, :-1], moments[:, :, -1:])[..., 0]
-    residuals = design[:, -1] - (slopes[:, None] @ design[:, :-1])[:, 0]
-    return RobustFit(slopes, residuals.clip(-1e12, 1e12).astype(np.float32))
+    x = design[:, :-1]
+    moments = (x * weights[:, None]) @ design.mT
+    gram = moments[..., :-1]
+    ridge = np.eye(x.shape[1]) * (1e-12 * gram + 1e-40)  # the rows of padding are zero
+    slopes = np.linalg.solve(gram + ridge, moments[..., -1:]).mT
+    residuals = design[:, -1] - (slopes @ x)[:, 0]
+    return RobustFit(slopes[:, 0], residuals.clip(-1e12, 1e12).astype(np.float32))

@@ -8,7 +8,7 @@ from .._core.support import Floats
 
 def standardise(values: Floats) -> Floats:
     """Give each row mean 0 and mean square 1."""
-    centred = values - values.sum(axis=-1, keepdims=True) / values.shape[-1]
+    centred = values - values.mean(axis=-1, keepdims=True)
     squares = np.vecdot(centred, centred)[..., None]
     centred *= np.sqrt(values.shape[-1] / np.maximum(squares, 1e-290))
     return centred
@@ -16,8 +16,8 @@ def standardise(values: Floats) -> Floats:
 
 def median(values: Floats) -> Floats:
     """Return the median along the last axis, which has no gaps. A sort is quicker than NumPy's."""
-    ordered, n = np.sort(values), values.shape[-1]
-    return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
+    n = values.shape[-1]
+    return np.sort(values)[..., [(n - 1) // 2, n // 2]].sum(axis=-1) / 2
 
 
 def typical_size(values: NDArray[np.floating]) -> Floats:
@@ -26,7 +26,7 @@ def typical_size(values: NDArray[np.floating]) -> Floats:
     Unlike the standard deviation it ignores a few huge values, and unlike the median it is not
     0 when most values are.
     """
-    return (np.sqrt(np.sqrt(np.abs(values))).sum(axis=-1) / values.shape[-1]) ** 4
+    return np.sqrt(np.sqrt(np.abs(values))).mean(axis=-1) ** 4
 
 
 def residual(response: Floats, regressors: Floats) -> Floats:

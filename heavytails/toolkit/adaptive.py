@@ -14,8 +14,6 @@ from .discovery.answer import scale_note
 from .discovery.scales import SCALES
 from .discovery.search import best_graph
 
-__all__ = ["adaptive_lingam"]
-
 
 def adaptive_lingam(
     data: Data,
@@ -80,7 +78,7 @@ def adaptive_lingam(
     graph = best_graph(table, knowledge, scale)
     return Result(
         **table.counts,
-        order=graph.order,
+        order=table.named(graph.order),
         edges=edge_table(graph.families.table.names, graph.weights),
         variables=table.names,
         method="Adaptive LiNGAM",

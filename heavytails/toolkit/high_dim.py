@@ -2,17 +2,14 @@
 
 from numbers import Real
 
-from .._core.canonical import canonical
 from .._core.context import adjusted
 from .._core.knowledge import Before, Forbid, Tiers, check_knowledge
 from .._core.options import check_choice, check_count
 from .._core.result import Result, edge_table
+from .._core.support import Floats, Ints
 from .._core.table import Data, check_table
-from .._numerics.gaps import filled
 from ..methods.wang_drton import max_min_order, tau
-from .discovery.families import Families
-from .discovery.orders import Search
-from .discovery.search import best_graph, with_parents
+from .discovery.search import best_graph
 
 __all__ = ["high_dim_lingam", "tau"]
 
@@ -99,12 +96,12 @@ def high_dim_lingam(
     knowledge = check_knowledge(table.names, before=before, tiers=tiers, forbid=forbid)
     settings = {"rule": rule, "max_parents": max_parents}
     if rule == "published":
-        variables, rows = canonical(table)
-        whole = filled(arranged := table.take(variables, rows))
-        centred = whole.columns - whole.columns.mean(axis=1, keepdims=True)
-        search = Search(Families(whole, "raw"), knowledge.take(variables), max_parents)
-        search.start(max_min_order(centred, max_parents, degree, cutoff))
-        graph = with_parents(search, arranged)
+
+        def ordering(columns: Floats) -> Ints:
+            centred = columns - columns.mean(axis=1, keepdims=True)
+            return max_min_order(centred, max_parents, degree, cutoff)
+
+        graph = best_graph(table, knowledge, "raw", most=max_parents, ordering=ordering)
         settings |= {"degree": degree, "cutoff": cutoff}
         notes = ["The published rule depends on the units: other units can give another order."]
     else:
@@ -112,7 +109,7 @@ def high_dim_lingam(
         notes = ["The scale-free rule needs no degree or cutoff, and used none."] if unused else []
     return Result(
         **table.counts,
-        order=graph.order,
+        order=table.named(graph.order),
         edges=edge_table(graph.families.table.names, graph.weights),
         variables=table.names,
         method="High-dimensional LiNGAM",

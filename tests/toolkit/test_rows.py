@@ -73,3 +73,15 @@ def test_a_link_between_families_is_kept_unless_they_are_adjusted_for():
 def test_cause_effect_links_no_random_walks_and_still_guesses():
     results = (ht.cause_effect(shocks(rng).cumsum(axis=1).T, 0, 1) for rng in range(6))
     assert mostly(result.edges.empty and result.order for result in results)
+
+
+@pytest.mark.parametrize("layout", ["sorted", "grouped"])
+def test_a_u_shape_beside_a_line_is_found_where_neighbours_are_alike(layout):
+    def found(rng):
+        a, c, e = np.random.default_rng(rng).normal(size=(3, 1_000))
+        data = shuffled(pd.DataFrame({"a": a, "b": 2 * np.abs(a) + c + e / 2, "c": c}), rng=rng)
+        key = a if layout == "sorted" else c > 0
+        edges = ht.discover(data.iloc[key.argsort(kind="stable")].reset_index(drop=True)).edges
+        return {"a", "b"} in map(set, zip(edges["source"], edges["target"], strict=True))
+
+    assert mostly(map(found, range(6)))

@@ -14,8 +14,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..._core.ancestry import adjacency, ancestry
 from ..._core.context import adjusted
 from ..._core.dependence import blocks, serial_dependence
@@ -30,9 +28,7 @@ from .autoregression import autoregression
 from .judge import judged
 from .scales import SCALES
 from .search import best_graph
-from .series import Series
-
-__all__ = ["discover"]
+from .series import series_links
 
 
 def discover(
@@ -82,9 +78,10 @@ def discover(
     Result
         Each edge has its ``lag``, whether it ``leans`` from source to target, the ``reason`` for
         its kind, its ``evidence`` (nats, or a z statistic where time decides), its best ``model``
-        and the ``n_rows`` that it was judged on. Only a straight arrow has a weight. A series'
-        own past is not listed. `order` is the best guess, and None if no link points either way or
-        arrows feed back. ``details["checks"]`` lists the checks of the data and the model.
+        and the ``n_rows`` that it was judged on. Only a straight arrow has a weight, and only if
+        no cause of its target has labels in no order: then ask `effect`. A series' own past is not
+        listed. `order` is the best guess, and None if no link points either way or arrows feed
+        back. ``details["checks"]`` lists the checks of the data and the model.
 
     Notes
     -----
@@ -130,41 +127,38 @@ def analyse(
         others = any(u != v for v, fit in enumerate(model.fits) for u, _ in fit.z)
         depth = model.depth if rows or others else 0
     if depth:
-        series = Series(model, knowledge)
-        graph, links, scale = series.graph, series.links(), model.scale
-        notes.append(
+        graph, links = series_links(model, knowledge)
+        scale = model.scale
+        notes = [
             f"The rows were read in time order, with lags up to {depth}. A hidden driver that "
             "reaches one series sooner can still pass for an arrow, and an effect that follows "
             "the calendar or comes with a break is taken for a trend."
-        )
+        ]
     else:
         alike = lags != 0 and (rows or table.nuisance.groupings)
-        graph = best_graph(
-            replace(sample, positions=np.arange(sample.n)), knowledge, scale, curves=True
-        )
-        links = judged(graph, table, knowledge.forbidden, blocks(sample) if alike else None)
+        graph = best_graph(sample, knowledge, scale, curves=True)
+        links = judged(graph, knowledge.forbidden, blocks(sample) if alike else None)
         scale = graph.families.scale
         if rows and lags != 0:
-            notes.append(f"{rows.symptom}, so they count as fewer. Their order directs nothing.")
-            notes.append(
+            notes = [
+                f"{rows.symptom}, so they count as fewer. Their order directs nothing.",
                 "To read the rows as a time series, call discover(data, lags=3). For groups, pass "
-                "given=. If the order of the rows means nothing, pass lags=0."
-            )
+                "given=. If the order of the rows means nothing, pass lags=0.",
+            ]
     edges = edge_frame(links, table.names)
     if scale != "raw" and edges["weight"].notna().any():
         notes.append(scale_note(scale))
     # Arrows in time can overrule the order within a row, and can feed back.
-    order = [table.names.index(name) for name in graph.order]
-    arrows = adjacency(range(table.p), [link[:2] for link in links if link.kind == "directed"])
-    arrows |= knowledge.required
+    pairs = [(link.source, link.target) for link in links if link.kind == "directed"]
+    arrows = adjacency(range(table.p), pairs) | knowledge.required
     feedback = depth and ancestry(arrows).diagonal().any()
     return Result(
         **sample.counts,
-        order=None if feedback else table.named(obeying(np.array(order), arrows)),
+        order=None if feedback else table.named(obeying(graph.order, arrows)),
         edges=edges,
         variables=table.names,
         method="discover",
         settings={"scale": scale, "lags": depth},
-        notes=(*notes, *advice(links, table.names, order)),
+        notes=(*notes, *advice(links, table.names, graph.order)),
         details={"checks": checks(graph, rows)},
     )

@@ -1,17 +1,17 @@
 """What the user reads: the table of edges, the notes, and the checks."""
 
+from dataclasses import astuple
 from heapq import nlargest
 
 import numpy as np
 import pandas as pd
 
 from ..._core.dependence import Dependence
-from ..._core.support import Name, nx
-from ...graphs.equivalence import meek_rules
+from ..._core.support import Ints, Name, nx
 from .judge import FEWEST_ROWS, Link
 from .search import Graph
 
-_SUGGESTED, _CONSIDERED = 3, 30  # open links
+_SUGGESTED = 3  # open links
 _TYPES = {"weight": float, "lag": int, "leans": bool, "evidence": float, "n_rows": int}
 
 
@@ -21,11 +21,11 @@ def edge_frame(links: list[Link], names: tuple[Name, ...]) -> pd.DataFrame:
     for link in links:
         ends = [names[link.source], names[link.target]]
         if link.kind == "undirected":  # a slope would take the direction for granted
-            link = link._replace(weight=np.nan, evidence=max(link.evidence, 0))
+            link.weight, link.evidence = np.nan, max(link.evidence, 0)
             ends = ends if link.leans else sorted(ends, key=str)
-        rows.append((*ends, *link[2:]))
+        rows.append((*ends, *astuple(link)[2:]))
     rows.sort(key=lambda row: (row[2] != "directed", -round(row[7]), str(row[:2]), row[4]))
-    return pd.DataFrame(rows, columns=Link._fields, dtype=object).astype(_TYPES)
+    return pd.DataFrame(rows, columns=[*Link.__annotations__], dtype=object).astype(_TYPES)
 
 
 def scale_note(scale: str) -> str:
@@ -35,17 +35,16 @@ def scale_note(scale: str) -> str:
     return f"The weights are on the {scale} scale, {meaning}."
 
 
-def advice(links: list[Link], names: tuple[Name, ...], order: list[int]) -> list[str]:
-    """Name the few open links whose direction would settle the most, by Meek's rules."""
-    near = nx.Graph([link[:2] for link in links if not link.lag])
-    arrows = [link[:2] for link in links if link.kind == "directed" and not link.lag]
-    left = [link[:2] for link in links if link.kind == "undirected"]
+def advice(links: list[Link], names: tuple[Name, ...], order: Ints) -> list[str]:
+    """Name the few open links whose direction would settle the most others.
+
+    By Meek's first rule, a → b directs b's open links to those that are not a's neighbours.
+    """
+    left = [(link.source, link.target) for link in links if link.kind == "undirected"]
     if not left:
         return []
-    busiest = nlargest(_CONSIDERED, left, key=lambda pair: len(near.edges(pair)))
-    chosen = nlargest(
-        _SUGGESTED, busiest, key=lambda pair: len(meek_rules(near, [*arrows, pair], knowledge=True))
-    )
+    near = nx.Graph(left)
+    chosen = nlargest(_SUGGESTED, left, key=lambda ends: len({*near[ends[0]]} ^ {*near[ends[1]]}))
     pairs = ", ".join(f"{names[a]} — {names[b]}" for a, b in chosen)
     tiers = [[names[v]] for v in order if v in np.ravel(chosen)]
     return [
@@ -58,13 +57,16 @@ def advice(links: list[Link], names: tuple[Name, ...], order: list[int]) -> list
 
 def checks(graph: Graph, rows: Dependence) -> pd.DataFrame:
     """List the checks that decide what can be shown, and what each found."""
-    enough, scale = graph.families.table.n >= FEWEST_ROWS, graph.families.scale
+    families = graph.families
     alike = f"{rows.symptom}." if rows else "Neighbouring rows are no more alike than others."
-    length = f"A test of a model needs {FEWEST_ROWS} rows."
-    model = f"Straight lines were tested for independent noise, on the {scale} scale."
+    model = f"Straight lines were tested for independent noise, on the {families.scale} scale."
     found = [
         ("Independent rows", not rows, alike),
-        ("Enough rows", enough, length),
+        (
+            "Enough rows",
+            families.table.n >= FEWEST_ROWS,
+            f"A test of a model needs {FEWEST_ROWS} rows.",
+        ),
         ("One linear model", graph.linear, model),
     ]
     return pd.DataFrame(found, columns=["check", "passed", "finding"])

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..._core.ranks import ranks_of
+from ..._core.ranks import centred, ranks_of
 from ..._core.support import Floats, progress
 from ..._core.table import MIN_ROWS, Table
 from ..._numerics.regression import student_weights
-from ..._numerics.scaling import standardise
 from .clock import EXTREME, detrended, size
 from .scales import on_scale
 
@@ -46,6 +45,14 @@ class Autoregression:
         The series, in `units`.
     own, fits : list of Fit
         Each series on its own past, and also on the lags of others whose |z| passes `limit`.
+    shocks, innovations : ndarray of shape (p, n)
+        The residuals of those two.
+    together : ndarray of shape (p, p)
+        The size of the shocks' rank correlation within a row.
+    misfit : ndarray of shape (p,)
+        The |z| by which the size of each series' noise follows its predicted level.
+    blocks : ndarray of int
+        Numbers the runs of rows that are taken as independent.
     """
 
     def __init__(self, table: Table, depth: int, scale: str) -> None:
@@ -56,46 +63,53 @@ class Autoregression:
             column[~np.isnan(column)] = on_scale(column[~np.isnan(column)], scale)
         rest = detrended(table, columns)
         # What the clock explains wholly, such as a law that came into force, leaves rounding error.
-        self.units = size(rest)[:, 0] + 1e-3 * size(table.nuisance.residuals(columns))[:, 0]
+        self.units = size(rest) + 1e-3 * size(table.nuisance.residuals(columns))
         self.values = (rest / self.units[:, None]).round(4)
         chance = -scipy.special.stdtrit(table.n / 3, _LEVEL / (2 * table.p * (table.p - 1) * depth))
         self.limit = max(chance, _WEAKEST * table.n**0.5)
         self.own = [self._own_past(v) for v in progress(range(table.p), "Own pasts")]
         scores = np.array([fit.scores for fit in self.own])
-        shocks = np.nan_to_num([self.shift(scores, lag + 1) for lag in range(depth)])
-        self.fits = [self._with_others(v, shocks) for v in progress(range(table.p), "Lags")]
+        earlier = np.nan_to_num([self.shift(scores, lag + 1) for lag in range(depth)])
+        self.fits = [self._with_others(v, earlier) for v in progress(range(table.p), "Lags")]
+        self.shocks = np.array([fit.residuals for fit in self.own])
         self.innovations = np.array([fit.residuals for fit in self.fits])
+        ranks = centred(ranks_of(self.shocks))
+        self.together = np.abs(ranks @ ranks.T) / table.n
+        sizes = centred(ranks_of(np.abs(self.innovations)))
+        levels = centred(ranks_of(self.values - self.innovations))
+        self.misfit = np.abs(np.vecdot(sizes, levels)) / table.n**0.5 * ~table.few_valued
+        self.blocks = table.timeline.order.argsort() // round(table.n ** (1 / 3))
 
     def fit(self, v: int, terms: list[Term]) -> Fit:
         """Regress a series on some terms, in the rows that have all their values."""
-        y = self.values[v]
-        x = np.array([*(self.shift(self.values[u], lag) for u, lag in terms), np.ones(len(y))])
-        held = ~np.isnan(y + x.sum(axis=0))
-        x, y, n = np.where(held, x, 0), np.where(held, y, np.nan), int(held.sum())
+        lagged = (self.shift(self.values[u], lag) for u, lag in terms)
+        data = np.array([self.values[v], *lagged, np.ones(self.table.n)])
+        held = ~np.isnan(data).any(axis=0)
+        data[:, ~held] = 0
+        y, x, n = data[0], data[1:], int(held.sum())
         if n < len(x) + MIN_ROWS:
-            return Fit(dict.fromkeys(terms, np.nan), dict.fromkeys(terms, 0.0), y, x[-1] * 0, 0)
+            return Fit(
+                dict.fromkeys(terms, np.nan), dict.fromkeys(terms, 0), self.values[v], 0 * y, 0
+            )
         weights = prior = held / np.maximum(np.abs(x).max(axis=0) / EXTREME, 1) ** 2
         for _ in range(3):
             levers = np.linalg.pinv(x * weights @ x.T, 1e-12, hermitian=True) @ x * weights
-            slopes = levers @ np.nan_to_num(y)
-            left = np.nan_to_num(y - slopes @ x)
+            slopes = levers @ y
+            left = y - slopes @ x
             student = student_weights(left, _WIDTH * size(left[held]) + 1e-9)
             weights = prior * student
         # A row with a large residual does not pull a slope back, each by its leverage on that one.
         curvature = np.vecdot(levers * (2 * student - 1), x).clip(0.1)
         errors = np.linalg.norm(levers * left, axis=1) / curvature * n / (n - len(x)) + 1e-9
         named, z = (dict(zip(terms, row, strict=False)) for row in (slopes, slopes / errors))
-        return Fit(named, z, y - slopes @ x, weights * left, n)
+        return Fit(named, z, np.where(held, left, np.nan), weights * left, n)
 
-    def pruned(self, v: int, kept: list[Term], tried: list[Term], limit: float) -> Fit:
+    def pruned(self, v: int, kept: list[Term], tried: list[Term]) -> Fit:
         """Drop the weakest of the `tried` terms, until all the rest have a |z| above `limit`."""
         fit = self.fit(v, kept + tried)
         tried = sorted(tried, key=lambda term: abs(fit.z[term]))
-        return (
-            self.pruned(v, kept, tried[1:], limit)
-            if tried and abs(fit.z[tried[0]]) <= limit
-            else fit
-        )
+        weak = tried and abs(fit.z[tried[0]]) <= self.limit
+        return self.pruned(v, kept, tried[1:]) if weak else fit
 
     def _own_past(self, v: int) -> Fit:
         """Regress a series on its last value, and on each earlier one that adds to that."""
@@ -119,21 +133,8 @@ class Autoregression:
             untried[k, u] = False
             # A shock is a value less a part of the one before it, so both are offered.
             terms = {*fit.z, (u, k + 1), (u, min(k + 2, self.depth))}.difference(past)
-            fit = self.pruned(v, past, sorted(terms), self.limit)
+            fit = self.pruned(v, past, sorted(terms))
         return fit
-
-    def spread_misfit(self) -> Floats:
-        """Return the z by which the size of each series' noise follows its predicted level."""
-        sizes, levels = np.abs(self.innovations), self.values - self.innovations
-        z = np.vecdot(centred_ranks(sizes), centred_ranks(levels)) / self.table.n**0.5
-        return np.abs(z) * ~self.table.few_valued
-
-
-def centred_ranks(values: Floats) -> Floats:
-    """Return each row's ranks with mean 0 and mean square 1, and with 0 in the gaps."""
-    ranks = ranks_of(values)
-    middle = (np.isfinite(ranks).sum(axis=1, keepdims=True) + 1) / 2
-    return standardise(np.nan_to_num(ranks - middle))
 
 
 def autoregression(table: Table, lags: int | None, scale: str | None) -> Autoregression:
@@ -141,7 +142,7 @@ def autoregression(table: Table, lags: int | None, scale: str | None) -> Autoreg
     # A year of months if the rows can bear it, and three steps even if the table is wide.
     depth = lags or max(1, min(12, table.n // 15, max(3, min(150, table.n // 5) // table.p)))
     model = Autoregression(table, depth, scale or "raw")
-    if scale or model.spread_misfit().max() < model.limit:
+    if scale or model.misfit.max() < model.limit:
         return model
     rival = Autoregression(table, depth, "normal")
-    return min(model, rival, key=lambda model: np.linalg.norm(model.spread_misfit()))
+    return min(model, rival, key=lambda model: np.linalg.norm(model.misfit))

@@ -17,10 +17,7 @@ EXTREME = 2.0  # in units of `size`: 3.3 deviations of a Gaussian
 def size(values: Floats) -> Floats:
     """Return the 90% quantile of each row's sizes. Where most are 0, it follows the others."""
     sizes = np.abs(values)
-    return (
-        np.nanquantile(sizes, 0.9, axis=-1, keepdims=True)
-        + np.nanmean(sizes, -1, keepdims=True) / 10
-    )
+    return np.nanquantile(sizes, 0.9, axis=-1) + np.nanmean(sizes, axis=-1) / 10
 
 
 def detrended(table: Table, values: Floats) -> Floats:
@@ -30,7 +27,7 @@ def detrended(table: Table, values: Floats) -> Floats:
     """
     nuisance, line = table.nuisance, table.timeline
     rest = nuisance.residuals(values)
-    weights = np.fmax.reduce(np.abs(rest) / size(rest) / EXTREME, initial=1) ** -2
+    weights = np.fmax.reduce(np.abs(rest) / size(rest)[:, None] / EXTREME, initial=1) ** -2
     rest = nuisance.residuals(values, weights)
     if line.panel:  # whose level for each time does all that a clock could
         return rest
@@ -52,7 +49,7 @@ def detrended(table: Table, values: Floats) -> Floats:
 
 def _bounded(values: Floats) -> Floats:
     centred = values - np.nanmedian(values, axis=1, keepdims=True)
-    return np.nan_to_num(centred / size(centred)).clip(-EXTREME, EXTREME)
+    return np.nan_to_num(centred / size(centred)[:, None]).clip(-EXTREME, EXTREME)
 
 
 def _breaks(values: Floats, times: Ints, most: int) -> Ints:
@@ -68,9 +65,8 @@ def _breaks(values: Floats, times: Ints, most: int) -> Ints:
 def _cycle(values: Floats, times: Ints) -> Floats | None:
     """Return the sine and cosine of the peak that stands out most from a periodogram, if any."""
     span = min(int(times.max()) + 1, 20 * len(times))
-    laid = np.array([np.bincount(times, row, span)[:span] for row in values])
-    power = np.abs(np.fft.rfft(laid)) ** 2
-    floor = np.array([scipy.ndimage.median_filter(row, _NEIGHBOURS) for row in power])
+    power = np.abs(np.fft.rfft([np.bincount(times, row)[:span] for row in values], span)) ** 2
+    floor = np.apply_along_axis(scipy.ndimage.median_filter, 1, power, _NEIGHBOURS)
     heights = power / (floor + 1e-9) * np.log(2)  # by chance, exponential with mean 1
     heights[:, :4] = 0  # slower waves are the trend's
     v, peak = np.unravel_index(heights.argmax(), heights.shape)

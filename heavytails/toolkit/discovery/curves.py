@@ -18,34 +18,42 @@ _SIGMA = 1.5  # typical sizes of a residual, to start with
 _FEE = 8.0  # nats: without it, a curve beats a true line with heavy-tailed noise one time in five
 _RIDGE = 1e-3  # the waves of a variable with few values, or of a smooth one, are nearly collinear
 
-Terms = list[tuple[Column, int]]  # each parent, and how many waves are added to its line
+
+def designs(waves: dict[Column, int]) -> list[Floats]:
+    """Stack the parents, a constant, and all their waves (for f), half (for σ), or none."""
+    # With a coarser σ, the reverse of a pair with hidden groups fails, which gives false arrows.
+    lines = np.vstack([x.regressors for x in waves])
+    one = np.ones_like(lines[0])
+    return [
+        np.vstack([lines, one, *(x.waves[: int(share * count)] for x, count in waves.items())])
+        for share in (1, 1 / 2, 0)
+    ]
 
 
-def fit_curves(y: Floats, terms: Terms) -> tuple[Floats, Floats, Floats]:
+def fit_curves(y: Floats, mean: Floats, spread: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the e of y = f + e, and the e and σ of y = f + σe, by reweighted least squares."""
-    mean, spread = _design(terms, 1), _design(terms, 1 / 2)
 
     def weights() -> Floats:
         return (_FREEDOM + 1) / (_FREEDOM * sigma**2 + residual**2)
 
     residual = y
     for _ in range(2):
-        sigma = np.full(len(y), _SIGMA * typical_size(residual) + 1e-9)
+        sigma = _SIGMA * typical_size(residual) + 1e-9
         residual = additive = y - _fitted(mean, y, weights())
-    for _ in range(3):  # a step of Fisher's scoring for σ, and one for f
+    for _ in range(5):  # a step of Fisher's scoring for σ, and one for f
         working = np.log(sigma) + (weights() * residual**2 - 1) / _INFORMATION
-        sigma = np.exp(_fitted(spread, working, np.ones(len(y))).clip(-20, 60))
+        sigma = np.exp(_fitted(spread, working, 1.0).clip(-20, 60))
         residual = y - _fitted(mean, y, weights())
     return additive, residual / sigma, sigma
 
 
-def curve_gains(y: Column, terms: Terms) -> list[float]:
-    """Return the gains of the two curves and of Poisson counts, less a nat for each parameter."""
-    *noises, sigma = fit_curves(y.target, terms)
+def curve_gain(y: Column, waves: dict[Column, int]) -> float:
+    """Return the best gain of the two curves and of Poisson counts, less a nat a parameter."""
+    mean, spread, line = designs(waves)
+    *noises, sigma = fit_curves(y.target, mean, spread)
     additive, scaled = y.entropy - _FEE - total_entropy(np.array(noises))
-    mean, spread, line = (len(_design(terms, share)) - 1 for share in (1, 1 / 2, 0))
-    poisson = _poisson_gain(y, _design(terms, 0))
-    return [additive - mean, scaled - np.log(sigma).sum() - mean - spread, poisson - line]
+    scaled -= np.log(sigma).sum() + len(spread) - 1
+    return max(additive - len(mean), scaled - len(mean), _poisson_gain(y, line) - len(line)) + 1
 
 
 def _poisson_gain(y: Column, design: Floats) -> float:
@@ -61,13 +69,7 @@ def _poisson_gain(y: Column, design: Floats) -> float:
     return np.sum(counts * np.log(rate) - rate - scipy.special.gammaln(counts + 1)) - alone
 
 
-def _design(terms: Terms, share: float) -> Floats:
-    """Stack the parents, a share of their waves, and a constant."""
-    parts = [part for x, count in terms for part in (x.regressors, x.waves[: int(share * count)])]
-    return np.vstack([*parts, np.ones(parts[0].shape[1])])
-
-
-def _fitted(design: Floats, response: Floats, weights: Floats) -> Floats:
-    weighted = design * (weights / weights.mean())
-    gram = weighted @ design.T + _RIDGE * np.eye(len(design))
-    return np.linalg.solve(gram, weighted @ response) @ design
+def _fitted(design: Floats, response: Floats, weights: Floats | float) -> Floats:
+    rooted = design * np.sqrt(weights)  # a matrix times its own transpose takes half the time
+    gram = rooted @ rooted.T + _RIDGE * np.mean(weights) * np.eye(len(design))
+    return np.linalg.solve(gram, design @ (weights * response)) @ design

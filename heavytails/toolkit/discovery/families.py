@@ -10,8 +10,9 @@ information, in nats, as the best of three models:
 No change of a column's own scale changes a mutual information, so all these can be compared.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -19,24 +20,25 @@ import numpy as np
 from ..._core.support import Floats
 from ..._core.table import Table
 from ..._numerics.entropy import Singles, total_entropy
-from ..._numerics.regression import robust_fit
-from .curves import curve_gains
+from ..._numerics.regression import quick_fit
+from .curves import curve_gain
+from .independence import ACCEPT, dependence, polynomials
 from .scales import Column
 
 Parents = frozenset[int]
 Family = tuple[int, Parents]
 
-_BLOCK = 2**18  # numbers handled at a time, so that the work stays in the cache
+_BLOCK = 2**16  # rows regressed at a time, so that the work stays in the cache
 _MOST_CURVES = 3  # in one family, since the time grows as the square
 _SHAPE = 2.0  # nats that a line pays for the free shape of its noise, which also fits chance
-_CEILING = 1e9  # squared size, at which a row's weight is halved to keep the equations precise
 
 
 class Fit(NamedTuple):
-    """The gain of a family, less a nat for each parameter beyond one a parent, and its model."""
+    """The gain of some parents, less a nat for each parameter beyond one each, and their model."""
 
     gain: float
     model: str
+    parents: Parents
 
 
 class Families:
@@ -64,12 +66,13 @@ class Families:
     def fits(self, wanted: list[Family]) -> list[Fit]:
         """Return the best model of each family, and fit together those that are new."""
         new = sorted(set(wanted).difference(self._fits), key=lambda family: len(family[1]))
-        while new:
-            size = 1 + _BLOCK // (self.table.n * (len(new[-1][1]) + 2))
-            new, batch = new[:-size], new[-size:]
-            entropies = total_entropy(self.noises(batch))
-            fitted = zip(batch, self.copulas(batch), entropies, strict=True)
-            self._fits |= {family: self._best_model(*family, *rest) for family, *rest in fitted}
+        while batch := new[: 1 + _BLOCK // self.table.n]:
+            del new[: len(batch)]
+            noises = self.noises(batch)
+            models = map(
+                self._best_model, batch, self.copulas(batch), noises, total_entropy(noises)
+            )
+            self._fits.update(zip(batch, models, strict=True))
         return [self._fits[family] for family in wanted]
 
     def gain(self, u: int, v: int, given: Parents) -> float:
@@ -77,71 +80,65 @@ class Families:
         more, less = self.fits([(v, given | {u}), (v, given)])
         return more.gain - less.gain
 
-    def best(self, offers: list[Family], price: float, most: int) -> list[tuple[Parents, float]]:
-        """Choose parents out of each offer, and return them with their gain less their price.
+    def best(self, offers: list[Family], price: float, most: int) -> list[Fit]:
+        """Choose parents out of each offer, and take their price off their gain.
 
         From no parents, each step adds one, drops one or takes all, whichever gains most. The
         offers take their steps side by side, so that their regressions are done together.
         """
-        found = dict.fromkeys(offers, (frozenset[int](), 0.0))
-        active = set(offers)
+        found, active = dict.fromkeys(offers, Fit(0.0, "copula", frozenset())), set(offers)
         while active:
             trials = [
                 (offer, parents)
                 for offer in active
-                for parents in [offer[1], *(found[offer][0] ^ {u} for u in offer[1])]
+                for parents in [offer[1], *(found[offer].parents ^ {u} for u in offer[1])]
                 if 0 < len(parents) <= most
             ]
             fits, active = self.fits([(offer[0], parents) for offer, parents in trials]), set()
             for (offer, parents), fit in zip(trials, fits, strict=True):
-                if (net := fit.gain - price * len(parents)) > found[offer][1]:
-                    found[offer] = parents, net
+                if (net := fit.gain - price * len(parents)) > found[offer].gain:
+                    found[offer] = fit._replace(gain=net)
                     active.add(offer)
         return [found[offer] for offer in offers]
 
-    def noises(self, families: list[Family], rounds: int = 2) -> Singles:
+    def noises(self, families: list[Family], rounds: int = 1) -> Singles:
         """Return the residuals of each variable on its parents and a constant."""
-        n = self.table.n
-        design = _stacked([[self.column(u).regressors for u in us] for _, us in families], n, 2)
-        design[:, -2], design[:, -1] = 1, [self.column(v).target for v, _ in families]
-        sizes = np.einsum("fkn,fkn->fn", design, design)
-        start = 1 / (1 + sizes / np.sqrt(n))  # damps the extreme rows
-        return robust_fit(design, start, 1 / (1 + sizes / _CEILING), rounds).residuals
+        one = np.ones(self.table.n)
+        designs = [
+            [*(x for u in parents for x in self.column(u).regressors), one, self.column(v).target]
+            for v, parents in families
+        ]
+        return quick_fit(self._stacked(designs), rounds).residuals
 
     def copulas(self, families: list[Family]) -> Floats:
         """Return −n/2 Σ log(1 − ρ²), over the canonical correlations of the normal scores."""
-        n = self.table.n
-        x = _stacked([[self.column(u).scores for u in parents] for _, parents in families], n)
-        y = _stacked([[self.column(v).scores] for v, _ in families], n)
+        x = self._stacked([[z for u in us for z in self.column(u).scores] for _, us in families])
+        y = self._stacked([self.column(v).scores for v, _ in families])
         cross = x @ y.mT
         explained = cross.mT @ np.linalg.solve(x @ x.mT + 1e-9 * np.eye(x.shape[1]), cross)
-        return -n / 2 * np.linalg.slogdet(np.eye(y.shape[1]) - explained).logabsdet
+        return -self.table.n / 2 * np.linalg.slogdet(np.eye(y.shape[1]) - explained).logabsdet
 
-    def _best_model(self, v: int, parents: Parents, copula: float, line_entropy: float) -> Fit:
-        own, k = self.column(v), len(parents)
-        slopes = sum(len(self.column(u).regressors) for u in parents)
-        fits = [Fit(copula - slopes * len(own.regressors) + k, "copula")]
+    def _best_model(self, family: Family, copula: float, noise: Singles, entropy: float) -> Fit:
+        """Compare the models, given the copula's gain, and the line's noise with its entropy."""
+        v, parents = family
+        own, slopes = self.column(v), sum(len(self.column(u).regressors) for u in parents)
+        gains = {"copula": copula - slopes * len(own.regressors)}
         if parents and not self.table.few_valued[v]:  # few values have no shape
-            fits.append(Fit(own.entropy - line_entropy - slopes + k - _SHAPE, "line"))
-            if self.curve_scale:
-                fits += [Fit(gain + k, "curve") for gain in self._curves(v, parents)]
-        return max(fits)
+            gains["line"] = own.entropy - entropy - slopes - _SHAPE
+            if self.curve_scale and (bent := self._bent(parents, noise)):
+                count = round(1.5 * self.table.n ** (1 / 3))
+                waves = {self.column(u, self.curve_scale): count * (u in bent) for u in parents}
+                gains["curve"] = curve_gain(self.column(v, self.curve_scale), waves)
+        model = max(gains, key=gains.__getitem__)
+        return Fit(gains[model] + len(parents), model, parents)
 
-    def _curves(self, v: int, parents: Parents) -> list[float]:
-        """Fit curves in the few parents that bend most on their own, and lines in the others."""
-        bent = list(parents)
-        if len(bent) > 1:
-            alone = dict(zip(bent, self.fits([(v, frozenset([u])) for u in bent]), strict=True))
-            bent = [u for u in sorted(bent, key=alone.__getitem__) if alone[u].model == "curve"]
-        waves = dict.fromkeys(bent[-_MOST_CURVES:], round(1.5 * self.table.n ** (1 / 3)))
-        terms = [(self.column(u, self.curve_scale), waves.get(u, 0)) for u in parents]
-        return curve_gains(self.column(v, self.curve_scale), terms) if bent else []
+    def _bent(self, parents: Parents, noise: Singles) -> list[int]:
+        """Return the few parents on which the line's noise depends, as only they need curves."""
+        own = polynomials(noise)
+        misfit = {u: dependence(own, self.column(u).polynomials) for u in parents}
+        return [u for u in nlargest(_MOST_CURVES, misfit, misfit.__getitem__) if misfit[u] > ACCEPT]
 
-
-def _stacked(blocks: list[list[Floats]], n: int, spare: int = 0) -> Floats:
-    """Join each list of blocks into one matrix, and fill all up with zeros to one shape."""
-    joined = [np.concatenate([np.empty((0, n)), *some]) for some in blocks]
-    stack = np.zeros((len(joined), max(map(len, joined)) + spare, n))
-    for matrix, rows in zip(stack, joined, strict=True):
-        matrix[: len(rows)] = rows
-    return stack
+    def _stacked(self, blocks: Sequence[Collection[Floats]]) -> Floats:
+        """Stack lists of rows as matrices of one shape, with rows of zeros at their tops."""
+        zeros, height = np.zeros(self.table.n), max(1, *map(len, blocks))
+        return np.array([[*[zeros] * (height - len(rows)), *rows] for rows in blocks])

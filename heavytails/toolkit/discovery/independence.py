@@ -10,17 +10,18 @@ from functools import lru_cache
 import numpy as np
 
 from ..._core.support import Floats
+from ..._numerics.regression import Reals
 from ..._numerics.scaling import median
 
 DEGREE = 6  # with 4, the reverse of a sine passes
 TEST_ROWS = 2_000  # with more, the test rejects for flaws that are too small to matter
+ACCEPT, REJECT = 57, 72  # values that χ² with 36 degrees exceeds once in 70, and once in 3,000
 _BLUR = 0.2, 2.0  # median sizes: from what a Gaussian gets, to the most for a heavy tail
 
 
-def dependence(x: Floats, y: Floats, degree: int = DEGREE) -> float:
-    """Return χ² for two columns. They are in `canonical` order, so the first rows are a sample."""
-    x, y = x[:TEST_ROWS], y[:TEST_ROWS]
-    return len(x) * float(np.square(polynomials(x)[:degree] @ polynomials(y)[:degree].T).sum())
+def dependence(x: Floats, y: Floats) -> float:
+    """Return χ² for the `polynomials` of two columns."""
+    return x.shape[1] * np.square(x @ y.T).sum()
 
 
 def blurred(noise: Floats) -> Floats:
@@ -30,9 +31,13 @@ def blurred(noise: Floats) -> Floats:
     return noise + width * np.random.default_rng(1234).normal(size=len(noise))
 
 
-def polynomials(values: Floats) -> Floats:
-    """Return the polynomials of the ranks of a column that has no ties, in shape (6, n)."""
-    return _by_rank(len(values))[:, values.argsort().argsort()]
+def polynomials(values: Reals) -> Floats:
+    """Return the six polynomials of the ranks in the first rows of a column that has no ties.
+
+    In `canonical` order, those rows are a fair sample.
+    """
+    ranks = values[:TEST_ROWS].argsort().argsort()
+    return _by_rank(len(ranks))[:, ranks]
 
 
 @lru_cache(maxsize=4)

@@ -1,40 +1,29 @@
 """Steps 4 and 5, judge and close: which links have earned an arrow, and which only lean."""
 
+from dataclasses import dataclass
 from itertools import permutations
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.dependence import design_effect
 from ..._core.support import Bools, Ints, nx, progress
-from ..._core.table import MIN_ROWS, Table
+from ..._core.table import MIN_ROWS
 from ...graphs.equivalence import meek_rules
-from .curves import fit_curves
+from .curves import designs, fit_curves
 from .families import Families, Parents
-from .independence import dependence
-from .orders import edge_price
+from .independence import ACCEPT, REJECT, dependence, polynomials
 from .scales import MOST_WAVES
+from .screening import edge_price
 from .search import Graph
 
-# The reasons for an arrow ...
-KNOWN = "prior knowledge"
-LINEAR = "a linear model fits this way only"
-CURVE = "a curve fits this way only"
-COLLIDER = "a v-structure in a model that fits"
-IMPLIED = "it follows from other arrows"
-# ... and for none.
-FEW_VALUES = "a column has too many equal values to show a direction"
-ALIKE = "both directions fit about equally well"
-FEW_ROWS = "too few rows to test a model"
-UNTESTED = "no model fits one way and fails the other"
-
 FEWEST_ROWS = 200  # with fewer, the test of independence passes most wrong models
-ACCEPT, _REJECT = 57, 72  # values that χ² with 36 degrees exceeds once in 70, and once in 3,000
 _LEAN = 2.0  # nats: e² ≈ 7 times as likely
+_LINEAR, _CURVE = "a linear model fits this way only", "a curve fits this way only"
 _HEAP = 0.15  # of the rows, at one value: more than rounding to a dozen values would give
 
 
-class Link(NamedTuple):
+@dataclass
+class Link:
     """One row of the table of edges, with the numbers of the columns for their names."""
 
     source: int
@@ -48,20 +37,22 @@ class Link(NamedTuple):
     model: str
     n_rows: int
 
-    def shown(self, reason: str) -> "Link":
+    def show(self, reason: str) -> None:
         """Make it an arrow."""
-        return self._replace(kind="directed", leans=False, reason=reason)
+        self.kind, self.leans, self.reason = "directed", False, reason
 
 
-def judged(graph: Graph, table: Table, forbidden: Bools, blocks: Ints | None) -> list[Link]:
-    """Grade the links in a table's graph. If rows are dependent, `blocks` labels each position."""
-    links, number = {}, [table.names.index(name) for name in graph.families.table.names]
+def judged(graph: Graph, forbidden: Bools, blocks: Ints | None) -> list[Link]:
+    """Grade the links in a table's graph. If rows are dependent, `blocks` labels each of them."""
+    links = {}
     for b, parents in enumerate(progress(graph.parents, "Judging links")):
         for a in parents:
             if link := _by_shape(graph, a, b, blocks):
-                links[a, b] = link.shown(KNOWN) if forbidden[number[b], number[a]] else link
+                links[a, b] = link
+                if forbidden[link.target, link.source]:
+                    link.show("prior knowledge")
     _close(graph, links)
-    return [link._replace(source=number[a], target=number[b]) for (a, b), link in links.items()]
+    return list(links.values())
 
 
 def _by_shape(graph: Graph, a: int, b: int, blocks: Ints | None) -> Link | None:
@@ -74,50 +65,61 @@ def _by_shape(graph: Graph, a: int, b: int, blocks: Ints | None) -> Link | None:
             break
     else:
         return None
-    others &= given
-    model = seen.fits([(b, others | {a})])[0].model
+    table, others = seen.table, others & given
+    with_and_without = [(b, others | {a}), (b, others)]
+    more, less = seen.fits(with_and_without)
+    curved = more.model == "curve"
     rate, in_changes = (1.0, 0.0) if blocks is None else _among_alike_rows(seen, a, b, blocks)
-    by_model = seen.gain(a, b, others) / rate
+    gains = [np.subtract(*seen.copulas(with_and_without)) / rate, in_changes]
     # A curve can gain from one wild row, or from rows that wander, so the ranks must agree.
     if (
-        model == "curve"
-        and dependence(seen.column(a).target, seen.column(b).target) / rate < ACCEPT
+        not curved
+        or dependence(seen.column(a).polynomials, seen.column(b).polynomials) > ACCEPT * rate
     ):
-        by_model = 0.0
-    by_copula = np.subtract(*seen.copulas([(b, others | {a}), (b, others)])) / rate
-    if max(by_model, by_copula, in_changes) < edge_price(seen.table):
+        gains.append((more.gain - less.gain) / rate)
+    if max(gains) < edge_price(table):
         return None
-    n, gain = seen.table.n / rate, seen.gain(a, b, given) / rate
+
+    n, gain = table.n / rate, seen.gain(a, b, given) / rate
     lead = gain - seen.gain(b, a, given) / rate
-    straight = model != "curve" and not (seen.table.few_valued[b] or seen.nominal[a])
-    weight = graph.weights[a, b] if straight and graph.weights[a, b] else np.nan
-    link = Link(a, b, "undirected", weight, 0, lead > _LEAN, UNTESTED, lead, model, seen.table.n)
     # A heap of equal values fits no model as an effect, so it would always pass for the cause.
-    heaped = seen.column(a).counts.max() > _HEAP * seen.table.n and not graph.linear
-    if heaped or seen.table.few_valued[[a, b]].any():
-        return link._replace(reason=FEW_VALUES, leans=False, evidence=0.0)
+    heaped = seen.column(a).counts.max() > _HEAP * table.n and not graph.linear
+    if heaped or table.few_valued[[a, b]].any():
+        reason, lead = "a column has too many equal values to show a direction", 0.0
     # If both models are slightly wrong, their log ratio wanders by about the root of the gain.
-    if lead < _LEAN + np.sqrt(np.clip(gain, 0, n / 4)):
-        return link._replace(reason=ALIKE)
-    if n < FEWEST_ROWS:
-        return link._replace(reason=FEW_ROWS)
-    if graph.linear and seen.scale == "raw" and model != "curve":
-        return link.shown(LINEAR)
-    # A curve, or a scale that was chosen to fit, can mimic much. So every reverse model must fail.
-    own = seen.curve_scale
-    fits = graph.linear or (own and _least_dependence(seen, a, b, others, own) < ACCEPT)
-    reverse = (_least_dependence(seen, b, a, given, scale) for scale in ("raw", "log", "normal"))
-    if fits and all(statistic > _REJECT for statistic in reverse):
-        return link.shown(LINEAR if graph.linear else CURVE)
+    elif lead < _LEAN + np.sqrt(np.clip(gain, 0, n / 4)):
+        reason = "both directions fit about equally well"
+    elif n < FEWEST_ROWS:
+        reason = "too few rows to test a model"
+    elif graph.linear and seen.scale == "raw" and not curved:
+        reason = _LINEAR
+    else:  # A curve, or a scale that was chosen to fit, can mimic much. So every reverse must fail.
+        own = seen.curve_scale
+        fits = graph.linear or (own and _least_dependence(seen, a, b, others, own) < ACCEPT)
+        reverse = (
+            _least_dependence(seen, b, a, given, on) > REJECT for on in ("raw", "log", "normal")
+        )
+        reason = "no model fits one way and fails the other"
+        if fits and all(reverse):
+            reason = _LINEAR if graph.linear else _CURVE
+    # The slopes are not adjusted for labels in no order.
+    straight = not (curved or table.few_valued[b] or seen.nominal[[a, *others]].any())
+    weight = graph.weights[a, b] if straight and graph.weights[a, b] else np.nan
+    source, target = graph.numbers[[a, b]]
+    link = Link(
+        source, target, "undirected", weight, 0, lead > _LEAN, reason, lead, more.model, table.n
+    )
+    if reason in (_LINEAR, _CURVE):
+        link.show(reason)
     return link
 
 
 def _least_dependence(families: Families, a: int, b: int, given: Parents, scale: str) -> float:
     """Return the least χ² of a against b's noise from a line, a curve, or a curve with a spread."""
     effect, *parents = (families.column(v, scale) for v in [b, a, *given])
-    line = fit_curves(effect.target, [(x, 0) for x in parents])[0]
-    curve, scaled, _ = fit_curves(effect.target, [(x, MOST_WAVES) for x in parents])
-    return min(dependence(noise, parents[0].target) for noise in (line, curve, scaled))
+    mean, spread, line = designs(dict.fromkeys(parents, MOST_WAVES))
+    noises = fit_curves(effect.target, line, line)[:1] + fit_curves(effect.target, mean, spread)[:2]
+    return min(dependence(polynomials(noise), parents[0].polynomials) for noise in noises)
 
 
 def _among_alike_rows(families: Families, a: int, b: int, blocks: Ints) -> tuple[float, float]:
@@ -144,8 +146,8 @@ def _close(graph: Graph, links: dict[tuple[int, int], Link]) -> None:
             seen = graph.families.observed([a, c, *given])
             testable = links[a, b].kind != "directed" and seen.table.n >= FEWEST_ROWS
             if testable and seen.gain(c, a, given) > edge_price(seen.table):
-                links[a, b] = links[a, b].shown(COLLIDER)
+                links[a, b].show("a v-structure in a model that fits")
     arrows = {pair for pair, link in links.items() if link.kind == "directed"}
     implied = meek_rules(near, arrows, ambiguous=triples, knowledge=True) - arrows
     for pair in implied & links.keys():
-        links[pair] = links[pair].shown(IMPLIED)
+        links[pair].show("it follows from other arrows")

@@ -9,8 +9,6 @@ from ..._core.support import Name
 from ..._core.table import Data, check_table
 from . import analyse
 
-__all__ = ["cause_effect"]
-
 
 def cause_effect(data: Data, x: Name, y: Name, *, scale: str | None = None) -> Result:
     r"""Guess which of two columns is the cause, and draw the arrow only if it is shown.

@@ -13,6 +13,7 @@ import scipy
 from ..._core.support import Floats
 from ..._numerics.entropy import total_entropy
 from ..._numerics.scaling import median, standardise
+from .independence import polynomials
 
 # Each law as SciPy's name and its shape parameters.
 _LAWS: dict[str, tuple[Any, ...]] = {
@@ -69,8 +70,8 @@ class Column:
         value has no density, and a regression could gain without limit by reproducing it.
     regressors : ndarray of shape (d, n)
         The values with their ties or, for labels in no order, an indicator of each label but one.
-    unit : float
-        The size of that 1, in the units of the scale.
+    scaled : ndarray of shape (n,)
+        The values in the units of the scale.
     """
 
     def __init__(self, values: Floats, scale: str, nominal: bool, seed: int) -> None:
@@ -82,17 +83,22 @@ class Column:
         self.step = median(np.diff(self.levels)) if len(self.levels) > 1 else 1.0
         spread = on_scale(values + self.step * shifts * (self.counts > 1)[level], scale)
         centre = median(spread)
-        self.unit = median(np.abs(spread - centre))
-        self.target = (spread - centre) / self.unit
+        unit = median(np.abs(spread - centre))
+        self.target, self.scaled = (spread - centre) / unit, on_scale(values, scale)
         if nominal:
             self.regressors = 1.0 * (values == self.levels[1:, None])
         else:
-            self.regressors = (on_scale(values, scale)[None] - centre) / self.unit
+            self.regressors = (self.scaled[None] - centre) / unit
 
     @cached_property
     def entropy(self) -> float:
         """The number of rows times the entropy of the `target`."""
         return total_entropy(self.target[None])[0]
+
+    @cached_property
+    def polynomials(self) -> Floats:
+        """What the test of independence needs of the `target`."""
+        return polynomials(self.target)
 
     @cached_property
     def scores(self) -> Floats:
