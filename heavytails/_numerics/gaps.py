@@ -43,7 +43,10 @@ def filled(table: Table) -> Table:
         guesses[v] = quick_fit(design[None, :, seen]).slopes[0] @ design[:-1]
         # With no noise of its own, the column would look like an effect.
         guesses[v, missing] += np.resize((values[v] - guesses[v])[seen], len(missing))
-    return replace(table, columns=np.where(gaps, centres + units * guesses, table.columns))
+    guesses = centres + units * guesses
+    codes = guesses.round().clip(0, np.nanmax(table.columns, axis=1, keepdims=True))
+    guesses = np.where(table.nominal[:, None], codes, guesses)  # a label must be one that exists
+    return replace(table, columns=np.where(gaps, guesses, table.columns))
 
 
 def confirmed(weights: Floats, values: Floats) -> Floats:

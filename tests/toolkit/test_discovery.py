@@ -181,16 +181,19 @@ def test_real_tables_keep_strong_links_and_no_arrow_enters_a_cause(name, columns
     assert not {target for _, target in arrows(result)} & set(columns.split()[:causes])
 
 
-def test_a_slope_that_labels_confound_is_not_given_as_a_weight():
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_a_weight_is_adjusted_for_labels_that_confound_it(missing):
     rng = np.random.default_rng(SEED)
     group = rng.integers(4, size=1_000)
     level = np.array([0, 0.2, 3, -3])[group]
     a = level + rng.exponential(size=1_000)
     b = 0.5 * a + 2 * level + rng.exponential(size=1_000)
     data = pd.DataFrame({"b": b, "group": np.array(list("wxyz"))[group], "a": a})
+    data["group"] = data["group"].mask(rng.random(1_000) < missing)
     result = ht.discover(data, tiers=["group", "a", "b"])
     assert ("a", "b") in arrows(result)
-    assert result.edges["weight"].isna().all()
+    weights = result.edges.dropna(subset="weight").set_index(["source", "target"])["weight"]
+    assert weights.to_dict() == pytest.approx({("a", "b"): 0.5}, abs=0.15)
     assert ht.effect(data, "a", "b", result).estimate == pytest.approx(0.5, abs=0.15)
 
 

@@ -102,8 +102,7 @@ def _by_shape(graph: Graph, a: int, b: int, blocks: Ints | None) -> Link | None:
         reason = "no model fits one way and fails the other"
         if fits and all(reverse):
             reason = _LINEAR if graph.linear else _CURVE
-    # The slopes are not adjusted for labels in no order.
-    straight = not (curved or table.few_valued[b] or seen.nominal[[a, *others]].any())
+    straight = not (curved or table.few_valued[b] or seen.nominal[a])
     weight = graph.weights[a, b] if straight and graph.weights[a, b] else np.nan
     source, target = graph.numbers[[a, b]]
     link = Link(

@@ -70,8 +70,8 @@ class Column:
         value has no density, and a regression could gain without limit by reproducing it.
     regressors : ndarray of shape (d, n)
         The values with their ties or, for labels in no order, an indicator of each label but one.
-    scaled : ndarray of shape (n,)
-        The values in the units of the scale.
+    scaled : ndarray of shape (d, n)
+        The same in the units of the scale, and not centred.
     """
 
     def __init__(self, values: Floats, scale: str, nominal: bool, seed: int) -> None:
@@ -84,11 +84,12 @@ class Column:
         spread = on_scale(values + self.step * shifts * (self.counts > 1)[level], scale)
         centre = median(spread)
         unit = median(np.abs(spread - centre))
-        self.target, self.scaled = (spread - centre) / unit, on_scale(values, scale)
+        self.target = (spread - centre) / unit
         if nominal:
-            self.regressors = 1.0 * (values == self.levels[1:, None])
+            self.regressors = self.scaled = 1.0 * (values == self.levels[1:, None])
         else:
-            self.regressors = (self.scaled[None] - centre) / unit
+            self.scaled = on_scale(values, scale)[None]
+            self.regressors = (self.scaled - centre) / unit
 
     @cached_property
     def entropy(self) -> float:

@@ -8,13 +8,13 @@ import numpy as np
 
 from ..._core.canonical import canonical
 from ..._core.knowledge import Knowledge
-from ..._core.support import Floats, Ints
+from ..._core.support import Bools, Floats, Ints
 from ..._core.table import Table
 from ..._numerics.gaps import confirmed, filled
 from ...methods.direct import direct_order
 from .families import Families, Parents
 from .orders import NARROW, Search
-from .scales import SCALES
+from .scales import SCALES, Column
 from .screening import Screen
 
 _SEARCH_CELLS = 10_000  # the order is found from a sample of this many values, or `_SAMPLE_ROWS`
@@ -92,8 +92,7 @@ def best_graph(
     # The order stays, and the parents are chosen at the full price.
     search.offer(search.screened())
     fits, families = search.graph(share=1), search.families
-    scaled = np.where(np.isnan(table.columns), np.nan, [x.scaled for x in search.columns])
-    weights, parents = confirmed(search.linked(fits).T.astype(float), scaled), []
+    weights, parents = _slopes(search.linked(fits).T, search.columns, table), []
     for fit, slopes in zip(fits, weights.T, strict=True):
         # A line can gain from a few extreme rows alone, so its t statistics must agree.
         tested = fit.model == "line" and not families.nominal[list(fit.parents)].any()
@@ -102,6 +101,16 @@ def best_graph(
     return Graph(
         families, parents, numbers, numbers[search.place.argsort()], weights, linear, scores
     )
+
+
+def _slopes(arrows: Bools, columns: list[Column], table: Table) -> Floats:
+    """Fit the slopes on the rows that have them. Labels in no order enter by their indicators."""
+    rows = [column.scaled for column in columns]
+    owners = np.repeat(range(table.p), [*map(len, rows)])
+    values = np.where(np.isnan(table.columns[owners]), np.nan, np.vstack(rows))
+    slopes, weights = confirmed(1.0 * arrows[owners][:, owners], values), np.zeros(arrows.shape)
+    weights[np.ix_(owners, owners)] = slopes  # for labels, that of some indicator
+    return weights
 
 
 def _head(table: Table, rows: int) -> Table:
