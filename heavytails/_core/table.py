@@ -175,7 +175,11 @@ class Table:
 
     def frame(self, matrix: ArrayLike) -> pd.DataFrame:
         """Label the rows and columns of a p × p matrix."""
-        return pd.DataFrame(matrix, index=list(self.names), columns=list(self.names))
+        return pd.DataFrame(matrix, self._axis, self._axis)
+
+    @cached_property
+    def _axis(self) -> pd.Index:
+        return pd.Index(list(self.names), tupleize_cols=False)
 
 
 Data: TypeAlias = pd.DataFrame | ArrayLike | Table

@@ -6,6 +6,7 @@ On the scale of ranks, ½ means no link and 1 means always extreme. The estimato
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .._core.options import SIDES, check_count
 from .._core.ranks import mid_ranks
 from .._core.support import Floats
 
-_SORTED_AT_ONCE = 2**22  # values. A larger table is sorted twice, column by column, to save memory.
+_SORTED_AT_ONCE = 2**22  # values. A larger table is sorted column by column, to save memory.
 
 
 def rank_scores(ranks: Floats, tail: str, n: int | None = None) -> Floats:
@@ -63,11 +64,10 @@ def coefficient_matrix(columns: Floats, k: int, tail: str) -> Floats:
     count = k // len(SIDES[tail])
     kept = list(np.sort(columns)) if columns.size <= _SORTED_AT_ONCE else None
     extreme = False
-    for column, ordered in zip(columns, kept or map(np.sort, columns), strict=True):
-        if tail != "lower":
-            extreme |= column >= ordered[-count]
-        if tail != "upper":
-            extreme |= column <= ordered[count - 1]
+    for (i, column), side in product(enumerate(columns), SIDES[tail]):
+        place = -count if side == 1 else count - 1
+        limit = kept[i][place] if kept else threshold(column, count, side)
+        extreme |= column >= limit if side == 1 else column <= limit
     values = columns.compress(extreme, axis=1)
     ranks = np.array(list(map(mid_ranks, kept or map(np.sort, columns), values)))
     weights = extreme_weights(values, k, tail)

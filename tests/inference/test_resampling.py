@@ -204,7 +204,7 @@ def test_names_stay_text_in_the_display_and_the_plot():
         (partial(ht.tail_order, tail="top"), 200, {}, ValueError, "200 of 200 .* tail='top'"),
         (lambda data: None, 200, {}, TypeError, "must return a Result"),
         (lambda data: data["typo"], 200, {}, KeyError, "typo"),
-        (ht.Result(order=("a", "b")), 200, {}, TypeError, "is not a callable"),
+        (ht.Result(order=("a", "b")), 200, {}, TypeError, "comes first, uncalled"),
     ],
 )
 def test_refusals(method, n, options, error, message):

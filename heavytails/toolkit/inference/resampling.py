@@ -89,6 +89,8 @@ def bootstrap(
     >>> float(stability.precedes.loc["rain", "river"])
     1.0
     """
+    if not callable(method):
+        raise TypeError("The method comes first, uncalled: bootstrap(ht.direct_lingam, data).")
     check_count("n_resamples", n_resamples, 1)
     options = inspect.signature(reusable(method)).bind_partial()
     options.apply_defaults()
