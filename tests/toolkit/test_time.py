@@ -81,6 +81,7 @@ SHARED = {
     "trend": lambda e: e[:2] + np.exp(STEPS / 250),
     "break": lambda e: e[:2] + 6 * (STEPS > 300),
     "season": lambda e: e[:2] + 4 * np.sin([STEPS * np.pi / 6, STEPS * np.pi / 6 - 1]),
+    "growing season": lambda e: e[:2] + STEPS / 100 * np.sin([STEPS / 8, STEPS / 8 + 0.7]),
     "volatility": lambda e: e[:2] * np.exp(memory(np.tanh(e[2]), 0.95) / 2),
     "driver with memory": lambda e: memory(e[2], 0.85) + e[:2] * [[0.4], [1.5]],
     "input to two stores": lambda e: [memory(e[2] + e[0], 0.3), memory(e[2] + e[1], 0.9)],

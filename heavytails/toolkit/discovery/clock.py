@@ -43,7 +43,7 @@ def detrended(table: Table, values: Floats) -> Floats:
         rest -= slopes.T @ terms
         if (wave := _cycle(_bounded(rest), times)) is None:
             break
-        basis = np.vstack([basis, wave])
+        basis = np.vstack([basis, wave, wave * times / times.max()])  # its height may drift
     return rest
 
 
