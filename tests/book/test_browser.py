@@ -31,6 +31,15 @@ def test_only_the_cells_that_rest_on_a_missing_library_become_records(monkeypatc
     assert "mybinder.org/v2/gh/owner/name/" in title.source
 
 
+def test_a_long_study_is_cut_short_and_says_so():
+    notebook = chapter("import math\n\nREPETITIONS = 200  # as published", "print(REPETITIONS)")
+    title, setting, use = for_browser(notebook, "own.ipynb").cells
+    assert setting.source == "import math\n\nREPETITIONS = 20  # for a browser"
+    assert use.source == "print(REPETITIONS)"
+    assert "`REPETITIONS` is 20 here" in title.source
+    assert "200" in notebook.cells[1].source
+
+
 def test_any_other_chapter_stays_as_it_is():
     notebook = chapter("import heavytails as ht", 'ht.r.dataset("evd", "fox")')
     assert for_browser(notebook, "own.ipynb") == notebook

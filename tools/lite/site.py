@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 
 import nbformat
@@ -16,7 +17,7 @@ from nbformat.v4 import new_markdown_cell
 from .. import ROOT
 from ..book import launch_settings
 from ..lab.start import start_page
-from ..notebooks import NOTEBOOKS
+from ..notebooks import NOTEBOOKS, code_cells
 from . import WORK
 from .needs import code, needs, with_records
 from .packages import LOCK, makers_address, write_lock
@@ -26,6 +27,9 @@ _KERNEL = "@jupyterlite/pyodide-kernel-extension"
 # JupyterLab's two minutes would lose work to a reload. At two seconds, a busy computer began one
 # save before the last had ended, and reported a conflict.
 _SAVE_SECONDS = 10
+# A chapter with a long study names its size so. A browser has one core, and a slow one.
+_REPETITIONS = re.compile(r"^REPETITIONS = \d+.*", re.MULTILINE)
+_FEW = 20
 _KEEPING = """
 
 Python runs in your browser, and takes a moment to start. Your work is saved in this browser alone,
@@ -69,18 +73,37 @@ def for_browser(notebook: NotebookNode, name: str) -> NotebookNode:
     """Under the title of a chapter that cannot run whole, say so, and say where it can."""
     if lacking := needs(notebook):
         notebook = with_records(notebook)
-        where = "[on your own computer](manual/install.md)"
-        if (repository := launch_settings()["repository"])["url"]:
-            binder = repository["url"].replace("https://github.com", "https://mybinder.org/v2/gh")
-            address = f"{binder}/{repository['branch']}?urlpath=lab/tree/notebooks/{name}"
-            where = f"[on Binder]({address}) or {where}"
-        title, _, rest = notebook.cells[0].source.partition("\n")
-        notice = (
-            f"> **Some cells of this chapter need {' and '.join(lacking)}, which this site does "
-            f"not have.** They show their recorded results. To run them too, work {where}."
+        _add_notice(
+            notebook,
+            f"**Some cells of this chapter need {' and '.join(lacking)}, which this site does not "
+            f"have.** They show their recorded results. To run them too, work {_elsewhere(name)}.",
         )
-        notebook.cells[0] = new_markdown_cell(f"{title}\n\n{notice}\n{rest}", id="text-0-1")
+    if _REPETITIONS.search(code(notebook)):
+        notebook = deepcopy(notebook)
+        for cell in code_cells(notebook):
+            cell.source = _REPETITIONS.sub(f"REPETITIONS = {_FEW}  # for a browser", cell.source)
+        _add_notice(
+            notebook,
+            f"**The whole study is too slow for a browser, so `REPETITIONS` is {_FEW} here.** The "
+            "text and the stored results are those of the whole study, and your own numbers will "
+            f"be noisier. To run it whole, work {_elsewhere(name)}.",
+        )
     return notebook
+
+
+def _add_notice(notebook: NotebookNode, notice: str) -> None:
+    title, _, rest = notebook.cells[0].source.partition("\n")
+    notebook.cells[0] = new_markdown_cell(f"{title}\n\n> {notice}\n{rest}", id="text-0-1")
+
+
+def _elsewhere(name: str) -> str:
+    installed = "[on your own computer](manual/install.md)"
+    repository = launch_settings()["repository"]
+    if not repository["url"]:
+        return installed
+    binder = repository["url"].replace("https://github.com", "https://mybinder.org/v2/gh")
+    address = f"{binder}/{repository['branch']}?urlpath=lab/tree/notebooks/{name}"
+    return f"[on Binder]({address}) or {installed}"
 
 
 def _configuration() -> dict[str, dict]:
