@@ -1,7 +1,12 @@
 """The browser's edition of a chapter that needs more than a browser has."""
 
+import inspect
+
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+import heavytails as ht
+from heavytails.datasets import r_packages
+from tools.lite.packages import _own_files
 from tools.lite.site import for_browser
 
 
@@ -43,3 +48,18 @@ def test_a_long_study_is_cut_short_and_says_so():
 def test_any_other_chapter_stays_as_it_is():
     notebook = chapter("import heavytails as ht", 'ht.r.dataset("evd", "fox")')
     assert for_browser(notebook, "own.ipynb") == notebook
+
+
+def test_the_browser_has_every_table_that_a_data_set_takes_from_r(monkeypatch):
+    asked = set()
+
+    def dataset(package, name):
+        asked.add(f"heavytails/r/tables/{package}.{name}.json")
+        return ht.r.dataset(package, name)
+
+    monkeypatch.setattr(r_packages, "dataset", dataset)
+    for _, load in inspect.getmembers(r_packages, inspect.isfunction):
+        if load.__module__ == r_packages.__name__:
+            load()
+    assert asked
+    assert asked <= set(_own_files(code=""))

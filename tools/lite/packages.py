@@ -56,7 +56,7 @@ def _own_files(code: str) -> Files:
     paths = [p for p in sorted(ROOT.glob("heavytails/**/*.*")) if "__pycache__" not in p.parts]
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in paths}
     code += "".join(path.read_text("utf-8") for path in ROOT.glob("heavytails/datasets/*.py"))
-    tables = sorted(set(re.findall(r'\br\.dataset\("([\w.]+)", "([\w.]+)"\)', code)))
+    tables = sorted(set(re.findall(r'\bdataset\("([\w.]+)", "([\w.]+)"\)', code)))
     for package, name in tables:
         text = ht.r.dataset(package, name).to_json(orient="table", double_precision=15)
         files[f"heavytails/r/tables/{package}.{name}.json"] = text.encode()
